@@ -1,0 +1,1 @@
+"""Benchmarks of fuzzgate against its peers. docs/benchmarks.md gives the method."""
