@@ -1,12 +1,16 @@
 """Builds a subject for a peer or for the judge."""
 
 import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from .subjects import Subject
-from .workspace import WORK, check, fresh_folder, say
+from .workspace import WORK, Command, check, fresh_folder, say
+
+# AFL++'s splitting of compares does not end on some interpreter loops.
+FILE_SECONDS = 120
 
 
 @dataclass
@@ -31,7 +35,11 @@ def build(subject: Subject, recipe: Recipe) -> Path:
 
     def compile_one(source: Path, output: Path) -> None:
         define = "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"
-        check([*start, define, *subject.cflags, "-c", source, "-o", output], env=env)
+        command: Command = [*start, define, *subject.cflags, "-c", source, "-o", output]
+        limited: Command = ["timeout", str(FILE_SECONDS), *command]
+        if subprocess.run(limited, env=env, capture_output=True, check=False).returncode != 0:
+            say(f"{source.name} is built without {', '.join(recipe.env)}")
+            check(command)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(compile_one, subject.sources, objects))

@@ -81,7 +81,8 @@ def _lua() -> Subject:
         "table tm undump vm zio"
     )
     files = [src / f"l{name}.c" for name in names.split()]
-    return Subject("lua", [HARNESSES / "lua.c", *files], [f"-I{src}", f"-I{generated}"])
+    flags = [f"-I{src}", f"-I{generated}", "-DLUA_USE_JUMPTABLE=0"]
+    return Subject("lua", [HARNESSES / "lua.c", *files], flags)
 
 
 def _mbedtls() -> Subject:

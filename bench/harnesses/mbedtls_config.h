@@ -23,3 +23,5 @@
 #define MBEDTLS_X509_CRL_PARSE_C
 #define MBEDTLS_X509_CSR_PARSE_C
 #define MBEDTLS_X509_RSASSA_PSS_SUPPORT
+
+#include <mbedtls/check_config.h>

@@ -1,0 +1,200 @@
+#include "engine/keep.h"
+
+#include "engine/hooks.h"
+#include "engine/solver.h"
+#include "engine/trace.h"
+#include "engine/tune.h"
+
+enum {
+    TRIM_MAX_EXECUTIONS = 96,
+    TRIM_MAX_TICKS = 20000000,
+    FRAGMENT_MAX_BYTES = 24,
+    TICKS_PER_BYTE = 100, /* how size weighs against time in the choice of an edge's owner */
+};
+
+/* What made an input new. Trimming has to preserve it. */
+struct novelty {
+    size_t count;
+    struct feature features[SCAN_MAX_FEATURES];
+    enum record_kind kind;
+};
+
+static bool publish_record(struct worker *worker, struct span bytes, struct record *record) {
+    record->size = (uint32_t)bytes.size;
+    if (!pool_reserve(worker->pool, record))
+        return false;
+    memcpy(worker->pool->data + record->offset, bytes.data, bytes.size);
+    uint32_t index = pool_publish(worker->pool, *record);
+    if (index < POOL_SLOTS)
+        bit_claim(worker->state->mine, index);
+    return index < POOL_SLOTS;
+}
+
+bool publish(struct worker *worker, struct span bytes, enum record_kind kind) {
+    return publish_record(worker, bytes, &(struct record){.kind = kind});
+}
+
+static bool still_novel(struct worker *worker, struct span input, const struct novelty *novelty) {
+    bool holds = execute_start(worker, input) == OUTCOME_RAN;
+    for (size_t i = 0; holds && i < novelty->count; i++)
+        holds = coverage_holds(&worker->coverage, novelty->features[i]);
+    execute_finish(worker);
+    return holds && (novelty->count || tracer.recurred);
+}
+
+/* Runs the input again and drops the features that do not recur. If there is a new edge among the
+ * rest, only new edges stay: counts would stand in the way of trimming. */
+static void confirm(struct worker *worker, struct span input, struct novelty *novelty) {
+    struct coverage *coverage = &worker->coverage;
+    bool ran = execute_start(worker, input) == OUTCOME_RAN;
+    size_t count = 0;
+    novelty->kind = RECORD_COUNT;
+    for (size_t i = 0; i < novelty->count; i++) {
+        struct feature feature = novelty->features[i];
+        bool new_edge = coverage->seen[feature.edge] == 0;
+        if (!ran || !coverage_holds(coverage, feature)) {
+            coverage_strike(coverage, feature);
+            continue;
+        }
+        if (new_edge && novelty->kind != RECORD_EDGE) {
+            novelty->kind = RECORD_EDGE;
+            count = 0;
+        }
+        if (new_edge || novelty->kind != RECORD_EDGE)
+            novelty->features[count++] = feature;
+    }
+    novelty->count = count;
+    execute_finish(worker);
+}
+
+/* Cuts ever smaller pieces out of `worker->trimmed`, from its end to its start. */
+static void trim(struct worker *worker, const struct novelty *novelty) {
+    struct input *kept = &worker->trimmed, *cut = &worker->cut;
+    uint64_t deadline = worker->ticks + TRIM_MAX_TICKS;
+    size_t budget = novelty->kind == RECORD_EDGE ? (size_t)TUNE(10, TRIM_MAX_EXECUTIONS) : (size_t)TUNE(11, 24);
+    for (size_t piece = (kept->size + 1) / 2; piece; piece = piece == 1 ? 0 : (piece + 1) / 2) {
+        for (size_t end = kept->size; end >= piece && kept->size > 1; end -= piece) {
+            if (budget-- == 0 || worker->ticks > deadline)
+                return;
+            input_set(cut, input_span(kept));
+            input_open(cut, end - piece, piece, 0);
+            if (still_novel(worker, input_span(cut), novelty))
+                input_set(kept, input_span(cut));
+        }
+    }
+}
+
+/* The bytes in which a find differs from its parent, with one neighbour on each side or without. */
+static void learn_fragment(struct worker *worker, struct span input, struct span parent) {
+    size_t common = smaller(input.size, parent.size), start = 0, tail = 0;
+    while (start < common && input.data[start] == parent.data[start])
+        start++;
+    while (tail < common - start &&
+           input.data[input.size - 1 - tail] == parent.data[parent.size - 1 - tail])
+        tail++;
+    size_t end = input.size - tail;
+    if (end - start > FRAGMENT_MAX_BYTES)
+        return;
+    struct rng *rng = worker->material.rng;
+    start -= smaller(start, rng_below(rng, 4));
+    end += smaller(tail, rng_below(rng, 3));
+    if (end - start > 1)
+        words_add(worker->material.fragments, (struct span){input.data + start, end - start});
+}
+
+/* Runs a record and enters it in the queue, as the owner of the edges that it takes best. */
+static void enqueue(struct worker *worker, struct record record, uint64_t ticks) {
+    struct span bytes = {worker->pool->data + record.offset, record.size};
+    bool ran = execute_start(worker, bytes) == OUTCOME_RAN;
+    uint32_t cost = (uint32_t)smaller(ticks / TICKS_PER_BYTE + record.size, UINT32_MAX);
+    bool queued = ran && queue_add(worker->queue, record, ticks);
+    if (ran)
+        worker->self->edges +=
+            coverage_absorb(&worker->coverage, queued ? worker->queue->count : 0, cost);
+    execute_finish(worker);
+    if (queued && worker->solver)
+        solver_enlist(worker->solver, worker->queue->count - 1, record.kind);
+}
+
+static float worth(enum record_kind kind) {
+    switch (kind) {
+    case RECORD_EDGE:
+        return 1;
+    case RECORD_GOAL:
+        return 0.25F;
+    case RECORD_COUNT:
+        return TUNE(12, 0.05F);
+    default:
+        return 0.002F;
+    }
+}
+
+static struct novelty novelty_of(const struct scan *scan) {
+    struct novelty novelty = {.count = scan->novel_count};
+    memcpy(novelty.features, scan->novel, novelty.count * sizeof *novelty.features);
+    return novelty;
+}
+
+float keep_if_novel(struct worker *worker, struct span input, struct span parent) {
+    enum record_kind traced = tracer.wanted_mode ? tracer.novelty : 0;
+    if (!worker->scan.novel_count && !traced)
+        return 0;
+    struct novelty novelty = novelty_of(&worker->scan);
+    enum trace_mode mode = tracer.wanted_mode;
+    tracer.wanted_mode = TRACE_OFF;
+    input_set(&worker->trimmed, input);
+    if (novelty.count)
+        confirm(worker, input_span(&worker->trimmed), &novelty);
+    worker->self->behaviours += novelty.count > 0;
+    if (traced && (novelty.count == 0 || (traced == RECORD_GOAL && novelty.kind == RECORD_COUNT))) {
+        novelty = (struct novelty){.kind = traced};
+        tracer.wanted_mode = TRACE_RECHECK;
+    }
+    float gain = 0;
+    if (novelty.count || traced) {
+        if (novelty.kind == RECORD_EDGE && parent.size)
+            learn_fragment(worker, input, parent);
+        /* A custom mutator may be the only thing that can make an input its harness accepts. */
+        if (!LLVMFuzzerCustomMutator)
+            trim(worker, &novelty);
+        tracer.wanted_mode = TRACE_OFF;
+        execute(worker, input_span(&worker->trimmed));
+        uint64_t ticks = worker->cost;
+        /* What trimming has changed may be new to the tracer too. */
+        tracer.wanted_mode = worker->solver ? TRACE_FEEDBACK : TRACE_OFF;
+        struct record record = {.kind = novelty.kind};
+        if (publish_record(worker, input_span(&worker->trimmed), &record))
+            enqueue(worker, record, ticks);
+        gain = worth(novelty.kind);
+    }
+    tracer.wanted_mode = mode;
+    tracer.novelty = 0;
+    worker->self->recent_gain += gain;
+    return gain;
+}
+
+float attempt(struct worker *worker, struct span input, uint32_t means) {
+    enum outcome outcome = execute(worker, input);
+    float gain = outcome == OUTCOME_RAN ? keep_if_novel(worker, input, (struct span){0}) : 0;
+    count_execution(worker, outcome, means, gain);
+    return gain;
+}
+
+void adopt(struct worker *worker, struct record record) {
+    struct span bytes = {worker->pool->data + record.offset, record.size};
+    tracer.wanted_mode = worker->solver ? TRACE_FEEDBACK : TRACE_OFF;
+    bool ran = execute(worker, bytes) == OUTCOME_RAN, traced = worker->solver && tracer.novelty;
+    tracer.wanted_mode = TRACE_OFF;
+    if (!ran || record.kind == RECORD_SUSPECT)
+        return;
+    uint64_t ticks = worker->cost;
+    struct novelty novelty = novelty_of(&worker->scan);
+    if (novelty.count)
+        confirm(worker, bytes, &novelty);
+    worker->self->behaviours += novelty.count > 0;
+    /* Another build's edge may be one that this build's optimiser has folded away. */
+    bool notable = record.kind == RECORD_SEED || record.kind == RECORD_EDGE ||
+                   (record.kind == RECORD_GOAL && worker->roles & ROLE_VERIFY);
+    if (novelty.count || notable || traced)
+        enqueue(worker, record, ticks);
+}

@@ -1,0 +1,26 @@
+/* The ways in which the engine makes new inputs. Each can be turned off, and each is reported. */
+#ifndef FUZZGATE_ENGINE_MEANS_H
+#define FUZZGATE_ENGINE_MEANS_H
+
+enum mean {
+    MEAN_MUTATE,
+    MEAN_FRAGMENTS,
+    MEAN_WORDS,
+    MEAN_STRINGS,
+    MEAN_GROW,
+    MEAN_REPAIR,
+    MEAN_OPERANDS,
+    MEAN_SPELLINGS,
+    MEAN_SOLVE,
+    MEAN_PROGRESS,
+    MEAN_VALUES,
+    MEAN_COUNT
+};
+
+#define MEAN_NAMES                                                                                 \
+    "mutate", "fragments", "words", "strings", "grow", "repair", "operands", "spellings", "solve", \
+        "progress", "values"
+
+#define MEAN_BIT(mean) (1U << (mean))
+
+#endif

@@ -1,0 +1,25 @@
+/* Stacks mutations, and learns which of them pay for their time on this target. */
+#ifndef FUZZGATE_ENGINE_MUTATOR_H
+#define FUZZGATE_ENGINE_MUTATOR_H
+
+#include "engine/mutations.h"
+
+enum { MUTATOR_MAX_KINDS = 32, MUTATOR_WHEEL_SLOTS = 256 };
+
+struct mutator {
+    uint32_t until_review;
+    uint32_t keep_lengths_in_256;
+    uint8_t wheel[MUTATOR_WHEEL_SLOTS]; /* each kind, as often as it deserves */
+    struct {
+        float ticks, gain;
+    } kinds[MUTATOR_MAX_KINDS];
+};
+
+/* Returns the kinds that it used, a bit each. */
+uint32_t mutator_apply(struct mutator *mutator, const struct material *material,
+                       uint32_t disabled_means, struct input *input);
+
+/* Tells what an input made by `kinds` cost and gained. Returns the means behind them, a bit each. */
+uint32_t mutator_credit(struct mutator *mutator, uint32_t kinds, uint64_t ticks, float gain);
+
+#endif

@@ -1,0 +1,268 @@
+/* Looks for one operand of a compare in the input, and puts the other in its place. */
+#include "engine/hooks.h"
+#include "engine/keep.h"
+#include "engine/solver.h"
+#include "engine/spellings.h"
+#include "engine/tune.h"
+
+enum {
+    MAX_PLACES = 4, /* per spelling of an operand */
+    MAX_CASES = 256,
+    MAX_CANDIDATES = 768, /* per input */
+    MAX_LENGTH_SLACK = 64,
+    ENCODED_MAX_BYTES = 2 * TEXT_MAX_BYTES + 4,
+};
+
+struct pass {
+    struct worker *worker;
+    struct solver *solver;
+    size_t budget;
+    enum mean mean;
+};
+
+static bool matches(const uint8_t *at, struct span pattern) {
+    for (size_t i = 0; i < pattern.size; i++)
+        if (fold_case(at[i]) != fold_case(pattern.data[i]))
+            return false;
+    return true;
+}
+
+/* The last place that holds `pattern`, where a parser is likeliest to have stopped, and a random
+ * few of the others. Case is ignored, because the target may have folded it. */
+static size_t find_places(struct pass *pass, struct span pattern, size_t places[MAX_PLACES]) {
+    struct span base = input_span(&pass->solver->base);
+    size_t found = 0;
+    for (size_t end = base.size; end >= pattern.size && end > 0; end--) {
+        size_t at = end - pattern.size;
+        if (!matches(base.data + at, pattern))
+            continue;
+        size_t slot = found < MAX_PLACES ? found : 1 + rng_below(pass->worker->material.rng, found);
+        if (slot < MAX_PLACES)
+            places[slot] = at;
+        found++;
+    }
+    return smaller(found, MAX_PLACES);
+}
+
+static void try_edit(struct pass *pass, size_t at, size_t removed, struct span bytes) {
+    struct input *candidate = &pass->solver->candidate;
+    input_set(candidate, input_span(&pass->solver->base));
+    if (pass->budget == 0 || !worker_uses(pass->worker, pass->mean) ||
+        !input_replace(candidate, at, smaller(removed, candidate->size - at), bytes))
+        return;
+    pass->budget--;
+    solver_try(pass->worker, MEAN_BIT(pass->mean));
+}
+
+/* The same edit, with the length fields around it changed to fit. */
+static void try_resizing_edit(struct pass *pass, size_t at, size_t removed, struct span bytes) {
+    try_edit(pass, at, removed, bytes);
+    if (removed == bytes.size || !worker_uses(pass->worker, MEAN_REPAIR))
+        return;
+    pass->solver->candidate.keep_lengths = pass->worker->material.rng;
+    try_edit(pass, at, removed, bytes);
+    pass->solver->candidate.keep_lengths = NULL;
+}
+
+/* A width in which both values survive being cut and extended again, with or without sign. */
+static bool fits(uint64_t value, size_t narrow, size_t width) {
+    return value <= width_mask(narrow) ||
+           ((uint64_t)sign_extend(value, narrow) & width_mask(width)) == value;
+}
+
+static size_t replace_spelled(struct pass *pass, enum spelling spelling, size_t width,
+                              uint64_t seen, uint64_t wanted) {
+    uint8_t from[SPELLING_MAX_BYTES], to[SPELLING_MAX_BYTES];
+    struct span pattern = {from, spell(spelling, seen, width, from)};
+    size_t places[MAX_PLACES], count = pattern.size ? find_places(pass, pattern, places) : 0;
+    /* The neighbours turn a compare that asks for more, or for less. */
+    for (size_t i = 0; i < count; i++)
+        for (int step = 0; step < (i == 0 || width > 1 ? 3 : 1); step++) {
+            size_t size = spell(spelling, wanted + (uint64_t)(step == 2 ? -1 : step), width, to);
+            if (size)
+                try_edit(pass, places[i], pattern.size, (struct span){to, size});
+        }
+    return count;
+}
+
+/* The operand is the input's size, or what is left of it after a header. */
+static void replace_size(struct pass *pass, uint64_t seen, uint64_t wanted) {
+    const struct input *base = &pass->solver->base;
+    struct input *candidate = &pass->solver->candidate;
+    if (seen > base->size + 1 || base->size + 1 - seen > MAX_LENGTH_SLACK || wanted > base->capacity)
+        return;
+    for (size_t size = base->size + wanted - seen, step = 0; step < 2; step++, size++) {
+        if (size > base->capacity || pass->budget == 0 || !worker_uses(pass->worker, pass->mean))
+            return;
+        input_set(candidate, input_span(base));
+        if (size > base->size)
+            memset(candidate->data + base->size, base->size ? base->data[base->size - 1] : 0,
+                   size - base->size);
+        candidate->size = size;
+        pass->budget--;
+        solver_try(pass->worker, MEAN_BIT(pass->mean));
+    }
+}
+
+static void replace_integer(struct pass *pass, size_t width, uint64_t seen, uint64_t wanted) {
+    pass->mean = MEAN_OPERANDS;
+    size_t found = 0;
+    for (size_t narrow = width; narrow > 0 && (found == 0 || seen == 0); narrow--) {
+        if (!fits(seen, narrow, width) || !fits(wanted, narrow, width))
+            break;
+        found += replace_spelled(pass, SPELLING_LITTLE, narrow, seen, wanted);
+        if (narrow > 1)
+            found += replace_spelled(pass, SPELLING_BIG, narrow, seen, wanted);
+    }
+    if (width >= 4)
+        replace_size(pass, seen, wanted);
+    /* One byte read as a character has no other spelling. */
+    if (width == 1 || (found && seen <= UINT8_MAX && wanted <= UINT8_MAX && seen >= 10))
+        return;
+    pass->mean = MEAN_SPELLINGS;
+    for (enum spelling spelling = SPELLING_UNSIGNED; spelling < SPELLING_COUNT; spelling++) {
+        bool negative = sign_extend(seen, width) < 0 || sign_extend(wanted, width) < 0;
+        if (spelling != SPELLING_SIGNED || negative)
+            replace_spelled(pass, spelling, width, seen, wanted);
+    }
+}
+
+static uint64_t float_bits(double value) {
+    uint32_t bits;
+    memcpy(&bits, &(float){(float)value}, sizeof bits);
+    return bits;
+}
+
+static void replace_real(struct pass *pass, size_t width, uint64_t seen, uint64_t wanted) {
+    double from = real_of(seen, width), to = real_of(wanted, width);
+    pass->mean = MEAN_OPERANDS;
+    for (enum spelling order = SPELLING_LITTLE; order <= SPELLING_BIG; order++) {
+        replace_spelled(pass, order, width, seen, wanted);
+        if (width == 8 && (float)from == from)
+            replace_spelled(pass, order, 4, float_bits(from), float_bits(to));
+    }
+    pass->mean = MEAN_SPELLINGS;
+    uint8_t old[SPELLING_MAX_BYTES], text[SPELLING_MAX_BYTES];
+    struct span pattern = {old, spell_real(from, width, old)};
+    size_t places[MAX_PLACES], count = pattern.size ? find_places(pass, pattern, places) : 0;
+    for (size_t i = 0; i < count; i++)
+        for (int step = -1; step <= 1; step++) {
+            size_t size = spell_real(real_of(wanted + (uint64_t)step, width), width, text);
+            try_edit(pass, places[i], pattern.size, (struct span){text, size});
+        }
+}
+
+static void replace_text(struct pass *pass, struct span seen, struct span wanted) {
+    const struct input *base = &pass->solver->base;
+    for (enum encoding encoding = ENCODING_NONE; encoding < ENCODING_COUNT; encoding++) {
+        pass->mean = encoding == ENCODING_NONE ? MEAN_OPERANDS : MEAN_SPELLINGS;
+        uint8_t from[ENCODED_MAX_BYTES], to[ENCODED_MAX_BYTES];
+        struct span whole = {from, encode(encoding, seen, from)}, pattern = whole;
+        struct span bytes = {to, encode(encoding, wanted, to)};
+        /* The last digit of base64 also holds bits of the byte that follows. */
+        pattern.size -= encoding == ENCODING_BASE64 && seen.size % 3 && pattern.size > 1;
+        size_t places[MAX_PLACES], count = pattern.size ? find_places(pass, pattern, places) : 0;
+        /* The operand may be a copy that runs on past the end of the input. */
+        for (size_t size = smaller(pattern.size, base->size); count == 0 && size > 1; size--)
+            if (matches(base->data + base->size - size, (struct span){from, size}))
+                places[count++] = base->size - size;
+        if (seen.size == 0)
+            places[count++] = base->size;
+        for (size_t i = 0; i < count; i++) {
+            try_resizing_edit(pass, places[i], whole.size, bytes);
+            if (bytes.size != whole.size)
+                try_edit(pass, places[i], bytes.size, bytes);
+        }
+    }
+}
+
+static void harvest(struct worker *worker, struct span word) {
+    struct material *material = &worker->material;
+    if (words_add(word.size == 1 ? material->alphabet : material->operands, word))
+        publish(worker, word, RECORD_WORD);
+}
+
+static void harvest_constant(struct worker *worker, uint64_t value, size_t width) {
+    uint8_t bytes[sizeof value];
+    if (sign_extend(value, width) < 0 && sign_extend(value, width) >= INT8_MIN)
+        value &= UINT8_MAX;
+    size_t size = value <= UINT8_MAX ? 1 : value <= UINT16_MAX ? 2 : value <= UINT32_MAX ? 4 : 8;
+    for (int big_endian = 0; big_endian < (size > 1 ? 2 : 1); big_endian++) {
+        integer_store(bytes, size, big_endian, value);
+        harvest(worker, (struct span){bytes, size});
+    }
+}
+
+/* A value that has never been equal at its site deserves more tries than one that has. */
+static bool is_due(struct pass *pass, const struct compare *compare, uint64_t wanted) {
+    struct trace_memory *memory = &pass->solver->memory;
+    bool open = compare->kind == COMPARE_VARIABLE || compare->kind == COMPARE_REAL
+                    ? !(memory->sites[compare->site].flags & SITE_EQUAL)
+                    : !bit_test(memory->goals, goal_of(compare->site, wanted));
+    /* Both sides of such a compare vary without end, so the site as a whole is rationed too. */
+    if (compare->kind == COMPARE_VARIABLE && compare->streak == 0 &&
+        !solver_is_due(pass->solver, mix(compare->site, UINT64_MAX), 1024))
+        return false;
+    uint64_t key = mix(mix(compare->site, wanted), compare->streak);
+    return !LLVMFuzzerCustomMutator && solver_is_due(pass->solver, key, open || compare->streak ? (uint16_t)TUNE(13, 8) : 2);
+}
+
+static void study_text(struct pass *pass, const struct compare *compare) {
+    const struct text_pair *pair = &pass->solver->base_log.texts[compare->a];
+    struct span base = input_span(&pass->solver->base);
+    for (int side = pair->search; side < 2; side++) {
+        struct span wanted = text_side(pair, side), seen = text_side(pair, !side);
+        if (wanted.size == 0 || (!pair->search && memmem(base.data, base.size, wanted.data, wanted.size) && seen.size &&
+                                 !memmem(base.data, base.size, seen.data, seen.size)))
+            continue;
+        if (!memmem(base.data, base.size, wanted.data, smaller(wanted.size, 3)) &&
+            solver_is_due(pass->solver, mix(compare->site, UINT32_MAX), 128))
+            harvest(pass->worker, wanted);
+        if (!is_due(pass, compare, hash_span(wanted)))
+            continue;
+        if (pair->search)
+            seen.size = smaller(seen.size, wanted.size);
+        replace_text(pass, seen, wanted);
+    }
+}
+
+static void study_compare(struct pass *pass, const struct compare *compare) {
+    size_t width = compare->width;
+    switch (compare->kind) {
+    case COMPARE_SWITCH:
+        for (size_t i = 0; i < smaller(compare_cases(compare)[0], MAX_CASES); i++) {
+            uint64_t wanted = compare_cases(compare)[2 + i] & width_mask(width);
+            if (compare->occurrence == 0)
+                harvest_constant(pass->worker, wanted, width);
+            if (wanted != compare->a && is_due(pass, compare, wanted))
+                replace_integer(pass, width, compare->a, wanted);
+        }
+        break;
+    case COMPARE_TEXT:
+        study_text(pass, compare);
+        break;
+    case COMPARE_CONSTANT:
+        if (compare->occurrence == 0)
+            harvest_constant(pass->worker, compare->b, width);
+        if (is_due(pass, compare, compare->b))
+            replace_integer(pass, width, compare->a, compare->b);
+        break;
+    default:
+        for (int side = 0; side < 2; side++) {
+            uint64_t seen = side ? compare->b : compare->a, wanted = side ? compare->a : compare->b;
+            if (is_due(pass, compare, wanted))
+                (compare->kind == COMPARE_REAL ? replace_real : replace_integer)(pass, width, seen, wanted);
+        }
+    }
+}
+
+/* From the last compare to the first: the last ones are those that stopped the target. */
+void replace_operands(struct worker *worker) {
+    struct solver *solver = worker->solver;
+    struct pass pass = {worker, solver, MAX_CANDIDATES, MEAN_OPERANDS};
+    solver->candidate.keep_lengths = NULL;
+    tracer.wanted_mode = TRACE_FEEDBACK;
+    for (size_t i = solver->base_log.count; i-- > 0 && pass.budget;)
+        if (!compare_is_equal(&solver->base_log.compares[i]))
+            study_compare(&pass, &solver->base_log.compares[i]);
+}

@@ -1,0 +1,136 @@
+/* A keyword that is matched by its hash leaves no text in the program. But the usual string hashes
+ * take one byte at a time with a step that can be undone, so a word with the wanted hash is found
+ * by working forwards from the start and backwards from the end until the two meet. */
+#include "engine/search.h"
+
+enum {
+    FORWARD_LETTERS = 4,
+    BACKWARD_LETTERS = 4,
+    LETTERS = 26,
+    TABLE_SLOTS = 1 << 20, /* over twice the words of up to FORWARD_LETTERS letters */
+};
+
+enum combination { ADD_AFTER, XOR_AFTER, XOR_BEFORE };
+
+struct hash {
+    uint32_t start, factor;
+    enum combination combination;
+};
+
+static const struct hash hashes[] = {
+    {2166136261U, 16777619, XOR_BEFORE}, /* FNV-1a */
+    {2166136261U, 16777619, XOR_AFTER},  /* FNV-1 */
+    {5381, 33, ADD_AFTER},               /* djb2 */
+    {5381, 33, XOR_AFTER},
+    {0, 33, ADD_AFTER},
+    {0, 31, ADD_AFTER}, /* Java's */
+    {0, 37, ADD_AFTER},
+    {0, 131, ADD_AFTER},
+    {0, 65599, ADD_AFTER}, /* sdbm */
+};
+
+struct meeting {
+    const struct hash *hash;
+    uint32_t inverse;
+    uint8_t first_letter;
+    uint8_t word[FORWARD_LETTERS + BACKWARD_LETTERS];
+    size_t size;
+};
+
+/* A state, and the word that leads to it in base 27 with no digit 0. */
+static struct {
+    uint32_t state, word;
+} table[TABLE_SLOTS];
+
+static uint32_t forward(const struct hash *hash, uint32_t state, uint8_t byte) {
+    if (hash->combination == XOR_BEFORE)
+        return (state ^ byte) * hash->factor;
+    return hash->combination == XOR_AFTER ? state * hash->factor ^ byte : state * hash->factor + byte;
+}
+
+static uint32_t backward(const struct meeting *meeting, uint32_t state, uint8_t byte) {
+    if (meeting->hash->combination == XOR_BEFORE)
+        return state * meeting->inverse ^ byte;
+    return (meeting->hash->combination == XOR_AFTER ? state ^ byte : state - byte) * meeting->inverse;
+}
+
+static size_t slot_of(uint32_t state) {
+    size_t slot = mix(state, 0) % TABLE_SLOTS;
+    while (table[slot].word && table[slot].state != state)
+        slot = (slot + 1) % TABLE_SLOTS;
+    return slot;
+}
+
+static void fill(const struct meeting *meeting, uint32_t state, uint32_t word, size_t depth) {
+    for (uint32_t i = 0; i < LETTERS; i++) {
+        uint32_t next = forward(meeting->hash, state, (uint8_t)(meeting->first_letter + i));
+        size_t slot = slot_of(next);
+        if (!table[slot].word || table[slot].word > word * (LETTERS + 1) + i + 1) {
+            table[slot].state = next;
+            table[slot].word = word * (LETTERS + 1) + i + 1;
+        }
+        if (depth > 1)
+            fill(meeting, next, word * (LETTERS + 1) + i + 1, depth - 1);
+    }
+}
+
+/* Undoes exactly `depth` more letters. The word is written on the way back out. */
+static bool meet(struct meeting *meeting, uint32_t state, size_t depth) {
+    if (depth == 0) {
+        uint32_t word = table[slot_of(state)].word;
+        meeting->size = 0;
+        for (uint32_t rest = word; rest; rest /= LETTERS + 1)
+            meeting->size++;
+        for (size_t i = meeting->size; i-- > 0; word /= LETTERS + 1)
+            meeting->word[i] = (uint8_t)(meeting->first_letter + word % (LETTERS + 1) - 1);
+        return meeting->size > 0;
+    }
+    for (uint8_t letter = meeting->first_letter; letter < meeting->first_letter + LETTERS; letter++)
+        if (meet(meeting, backward(meeting, state, letter), depth - 1)) {
+            meeting->word[meeting->size++] = letter;
+            return true;
+        }
+    return false;
+}
+
+static void invert(struct search *search, const struct hash *hash, uint32_t wanted, size_t at,
+                   size_t size) {
+    struct meeting meeting = {.hash = hash, .inverse = (uint32_t)odd_inverse(hash->factor)};
+    for (int upper = 0; upper < 2 && search->budget; upper++) {
+        meeting.first_letter = upper ? 'A' : 'a';
+        memset(table, 0, sizeof table);
+        fill(&meeting, hash->start, 0, FORWARD_LETTERS);
+        for (size_t depth = 0; depth <= BACKWARD_LETTERS; depth++) {
+            if (!meet(&meeting, wanted, depth))
+                continue;
+            for (int keep_lengths = 0; keep_lengths < 2; keep_lengths++) {
+                search_reset(search);
+                search->candidate->keep_lengths = keep_lengths ? search->worker->material.rng : NULL;
+                input_replace(search->candidate, at, size, (struct span){meeting.word, meeting.size});
+                search->candidate->keep_lengths = NULL;
+                search_measure(search);
+            }
+        }
+    }
+}
+
+void search_hashes(struct search *search) {
+    const struct goal *goal = search->goal;
+    size_t at = goal->influences[0], size = goal->influences[goal->influence_count - 1] + 1 - at;
+    if (goal->compare.width < 4 || goal->compare.kind >= COMPARE_REAL || size < 2 || size > MAX_INFLUENCES)
+        return;
+    struct reading reading = search_measure(search);
+    const uint8_t *text = search->worker->solver->base.data + at;
+    for (size_t i = 0; reading.reached && i < 2 * LENGTH(hashes); i++) {
+        const struct hash *hash = &hashes[i / 2];
+        uint32_t state = hash->start;
+        /* The last byte that matters may be the delimiter, and not a part of the word. */
+        for (size_t length = 1; length <= size; length++) {
+            state = forward(hash, state, i % 2 ? fold_case(text[length - 1]) : text[length - 1]);
+            if (length > 1 && length + 1 >= size && state == (uint32_t)reading.have) {
+                invert(search, hash, (uint32_t)reading.want, at, length);
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+/* The compares that an execution of the tracing build made, and what was new about them. */
+#ifndef FUZZGATE_ENGINE_TRACE_H
+#define FUZZGATE_ENGINE_TRACE_H
+
+#include "engine/basics.h"
+#include "engine/means.h"
+#include "engine/pool.h"
+
+enum {
+    TRACE_SITES = 1 << 16,
+    TRACE_MAX_COMPARES = 1 << 13,
+    TRACE_MAX_TEXTS = 1 << 10,
+    TRACE_PER_SITE = 48, /* later compares at a site overwrite its last one */
+    TEXT_MAX_BYTES = 64,
+    GOAL_BITS = 1 << 22,
+};
+
+enum trace_mode {
+    TRACE_OFF = 0,
+    TRACE_WATCHED = 1,  /* log the compares at watched sites and at checksums */
+    TRACE_FEEDBACK = 3, /* and look for novelty everywhere */
+    TRACE_ALL = 7,      /* and log everything */
+    TRACE_RECHECK = 8,  /* only see whether the last novel compare recurs */
+};
+
+enum compare_kind {
+    COMPARE_VARIABLE,
+    COMPARE_CONSTANT, /* `b` is the constant */
+    COMPARE_SWITCH,   /* `b` points to the compiler's table of cases */
+    COMPARE_REAL,     /* the operands are the bits of floats or doubles */
+    COMPARE_TEXT,     /* `a` indexes `texts`; `b` is 0 if they are equal */
+};
+
+struct compare {
+    uint64_t a, b;
+    uint16_t site;
+    uint8_t occurrence; /* at this site, in this execution */
+    uint8_t streak;     /* how many compares at this site were equal just before */
+    uint8_t width, kind;
+};
+
+struct text_pair {
+    uint8_t size[2];
+    uint8_t bytes[2][TEXT_MAX_BYTES];
+    bool search; /* the second is looked for in the first */
+};
+
+struct trace_log {
+    size_t count, text_count;
+    struct compare compares[TRACE_MAX_COMPARES];
+    struct text_pair texts[TRACE_MAX_TEXTS];
+};
+
+enum site_flag {
+    SITE_WATCHED = 1,
+    SITE_CHECKSUM = 2,
+    SITE_EQUAL = 4,   /* has been seen equal */
+    SITE_UNEQUAL = 8, /* and has been seen unequal */
+};
+
+/* A place in the code that compares. Distant ones may share a number. */
+struct site {
+    uint32_t execution; /* in which the next three were last set */
+    uint16_t last;      /* its latest entry in the log */
+    uint8_t occurrences, streak;
+    uint8_t flags;
+    uint8_t best_bits, best_streak;
+    uint16_t best_nearness, values;
+};
+
+struct trace_memory {
+    uint32_t execution;
+    struct site sites[TRACE_SITES];
+    uint8_t goals[GOAL_BITS / 8];  /* site and value pairs that have been seen equal */
+    uint8_t values[GOAL_BITS / 8]; /* those that have been seen at all */
+};
+
+/* Compiler callbacks take no context, so this is a global. */
+struct tracer {
+    enum trace_mode mode, wanted_mode; /* the first is on only while the harness runs */
+    struct trace_memory *memory;
+    struct trace_log *log;
+    bool progress, values; /* which feedback is on */
+    uint16_t values_per_site, last_site;
+    uint64_t last_index;
+    enum record_kind novelty; /* RECORD_GOAL, RECORD_STEP or 0 */
+    enum mean novel_mean;
+    uint64_t novel_key;
+    bool recurred;
+};
+extern struct tracer tracer;
+
+void trace_begin(void);
+
+/* For the wrappers of memcmp and its kin. The sizes are those of the bytes that may be read. */
+void trace_text(const void *caller, struct span a, struct span b, bool equal, bool search);
+
+static inline size_t goal_of(uint16_t site, uint64_t value) {
+    return mix(site, value) % GOAL_BITS;
+}
+
+static inline struct span text_side(const struct text_pair *pair, int side) {
+    return (struct span){pair->bytes[side], pair->size[side]};
+}
+
+static inline bool compare_is_equal(const struct compare *compare) {
+    return compare->kind == COMPARE_TEXT ? compare->b == 0 : compare->a == compare->b;
+}
+
+/* The cases of a switch: their number, the width in bits, and then the values. */
+static inline const uint64_t *compare_cases(const struct compare *compare) {
+    return (const uint64_t *)(uintptr_t)compare->b;
+}
+
+#endif

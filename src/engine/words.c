@@ -1,0 +1,77 @@
+#include "engine/words.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { STRING_MIN_BYTES = 2, STRING_MAX_BYTES = 64, STRING_MAX_SPACES = 2 };
+
+bool words_add(struct words *words, struct span word) {
+    if (word.size == 0 || words->count == WORDS_MAX ||
+        word.size > WORDS_TEXT_BYTES - words->text_used ||
+        !bit_claim(words->filter, hash_span(word) % WORDS_FILTER_BITS))
+        return false;
+    memcpy(words->text + words->text_used, word.data, word.size);
+    words->list[words->count].offset = words->text_used;
+    words->list[words->count].size = (uint32_t)word.size;
+    words->text_used += (uint32_t)word.size;
+    words->count++;
+    return true;
+}
+
+/* Keywords and magic strings, as opposed to sentences and bytes that only happen to be printable. */
+static bool looks_like_a_keyword(struct span text) {
+    size_t spaces = 0, wordy = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        spaces += text.data[i] == ' ';
+        wordy += is_word_byte(text.data[i]);
+    }
+    return text.size >= STRING_MIN_BYTES && text.size <= STRING_MAX_BYTES &&
+           spaces <= STRING_MAX_SPACES && (wordy > 0 || text.size <= 3);
+}
+
+static void add_strings(struct words *words, const uint8_t *data, size_t size) {
+    size_t start = 0;
+    for (size_t at = 0; at < size; at++) {
+        if ((data[at] >= ' ' && data[at] <= '~') || data[at] == '\n' || data[at] == '\r')
+            continue;
+        struct span text = {data + start, at - start};
+        bool delimited = data[at] == 0 && (start == 0 || data[start - 1] == 0);
+        if ((delimited || text.size >= 4) && looks_like_a_keyword(text))
+            words_add(words, text);
+        start = at + 1;
+    }
+}
+
+static void add_sections(struct words *words, const uint8_t *file, size_t size) {
+    const ElfW(Ehdr) *header = (const void *)file;
+    if (size < sizeof *header || header->e_shoff > size || header->e_shstrndx >= header->e_shnum ||
+        header->e_shnum > (size - header->e_shoff) / sizeof(ElfW(Shdr)))
+        return;
+    const ElfW(Shdr) *sections = (const void *)(file + header->e_shoff);
+    const char *names = (const char *)file + sections[header->e_shstrndx].sh_offset;
+    for (size_t i = 0; i < header->e_shnum; i++) {
+        const char *name = names + sections[i].sh_name;
+        if (strcmp(name, ".rodata") == 0 || strcmp(name, ".data") == 0)
+            add_strings(words, file + sections[i].sh_offset, sections[i].sh_size);
+    }
+}
+
+/* The file is read, not the loaded image, where a sanitizer has poisoned the gaps. */
+void words_add_program_strings(struct words *words) {
+    int fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    struct stat status;
+    void *file = fstat(fd, &status) == 0
+                     ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
+                     : MAP_FAILED;
+    close(fd);
+    if (file == MAP_FAILED)
+        return;
+    add_sections(words, file, (size_t)status.st_size);
+    munmap(file, (size_t)status.st_size);
+}
