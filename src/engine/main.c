@@ -9,6 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Asking the linker for this name brings in this file even where a source has a main of its own. */
+const char fuzzgate_main = 1;
+
 static int run_files(int count, char **names) {
     static uint8_t data[INPUT_MAX_BYTES];
     if (count == 0) {

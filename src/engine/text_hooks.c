@@ -3,6 +3,9 @@
 
 #include "engine/trace.h"
 
+/* The runtimes have empty weak hooks, so the linker is told to look for this name instead. */
+const char fuzzgate_text_hooks = 1;
+
 /* These read with a plain loop: the library's functions would call back in here. */
 static struct span bounded(const char *text, size_t most) {
     const volatile char *at = text;

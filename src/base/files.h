@@ -1,0 +1,41 @@
+/* Files, folders and paths. */
+#ifndef FUZZGATE_BASE_FILES_H
+#define FUZZGATE_BASE_FILES_H
+
+#include "base/error.h"
+
+/* Replaces the contents of `out`. A file of more than `most` bytes is the user's error. */
+MUST_USE bool file_read(const char *path, size_t most, struct buffer *out, struct error *error);
+
+/* Writes beside `path` and renames, so that a reader sees the old file or the new one. Makes the
+ * folders above it. `file_replace` also waits for the disk. */
+MUST_USE bool file_replace(const char *path, struct bytes contents, struct error *error);
+MUST_USE bool file_replace_lazily(const char *path, struct bytes contents, struct error *error);
+MUST_USE bool write_all(int fd, struct bytes bytes);
+
+bool path_exists(const char *path);
+bool path_is_folder(const char *path);
+MUST_USE bool folder_make(const char *path, struct error *error);
+/* Does not follow links. */
+void path_remove(const char *path);
+
+/* The names in a folder, sorted, without those that start with a dot. None if it is missing. */
+MUST_USE bool folder_names(struct arena *arena, const char *path, struct strings *names,
+                           struct error *error);
+/* Adds the paths of the regular files at and under `path`, sorted, without dot files. */
+MUST_USE bool folder_files(struct arena *arena, const char *path, struct strings *paths,
+                           struct error *error);
+
+/* `path` itself if that is absolute. */
+char *path_join(struct arena *arena, const char *folder, const char *path);
+/* Against the working directory, with `.` and `..` folded. */
+char *path_absolute(struct arena *arena, const char *path);
+/* The part of `path` below `root` if it lies there, else all of it. */
+const char *path_relative(const char *root, const char *path);
+const char *path_name(const char *path);
+char *path_folder(struct arena *arena, const char *path);
+
+/* Waits for an exclusive lock on `path`, which closing the result gives up. -1 on an error. */
+int file_lock(const char *path, bool wait);
+
+#endif

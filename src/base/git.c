@@ -1,0 +1,49 @@
+#include "base/git.h"
+
+#include "base/process.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <unistd.h>
+
+enum { GIT_SECONDS = 600, GIT_OUTPUT_BYTES = 1 << 27 };
+
+static bool run(struct arena *arena, const char *folder, const char *const *words, struct task *task,
+                struct error *error) {
+    struct launch launch = {.folder = folder};
+    STRINGS_ADD(arena, &launch.argv, "git", "--no-optional-locks", "-c", "core.hooksPath=/dev/null");
+    strings_add_array(arena, &launch.argv, words);
+    STRINGS_ADD(arena, &launch.environment, "LC_ALL=C");
+    for (char **variable = environ; *variable; variable++)
+        if (!text_starts(*variable, "GIT_DIR=") && !text_starts(*variable, "GIT_WORK_TREE=") &&
+            !text_starts(*variable, "GIT_INDEX_FILE=") && !text_starts(*variable, "LC_ALL="))
+            strings_add(arena, &launch.environment, *variable);
+    return task_run(task, launch, now() + GIT_SECONDS, error);
+}
+
+bool git_run(struct arena *arena, const char *folder, const char *const *words, struct bytes *output,
+             struct error *error) {
+    struct task task = {.most = GIT_OUTPUT_BYTES};
+    bool ok = run(arena, folder, words, &task, error);
+    struct bytes printed = bytes_trim(buffer_view(&task.output));
+    printed.data = arena_copy(arena, printed);
+    buffer_release(&task.output);
+    if (output)
+        *output = printed;
+    return ok && (task_succeeded(&task) || error_set(error, "git %s failed: %s", words[0], printed.data));
+}
+
+const char *git_commit(struct arena *arena, bool *dirty) {
+    struct task task = {.stdout_only = true};
+    struct error ignored;
+    const char *commit = NULL, *words[] = {"status", "--porcelain=v2", "--branch", "-uno", NULL};
+    *dirty = false;
+    if (run(arena, NULL, words, &task, &ignored) && task_succeeded(&task))
+        for (struct bytes rest = buffer_view(&task.output), line; bytes_next_line(&rest, &line);) {
+            if (bytes_start(line, "# branch.oid ") && !bytes_after(line, "(initial)").data)
+                commit = arena_copy(arena, bytes_after(line, "# branch.oid "));
+            *dirty |= !bytes_start(line, "#");
+        }
+    buffer_release(&task.output);
+    return commit;
+}

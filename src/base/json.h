@@ -1,0 +1,32 @@
+/* Conveniences over jansson. */
+#ifndef FUZZGATE_BASE_JSON_H
+#define FUZZGATE_BASE_JSON_H
+
+#include "base/memory.h"
+
+#include <jansson.h>
+
+/* A string from any bytes: what is not UTF-8 is written as \xHH. */
+json_t *json_from_bytes(struct bytes bytes);
+json_t *json_from_strings(struct strings list);
+
+/* Leaves the key out if `text` is NULL. */
+void json_put_text(json_t *object, const char *key, const char *text);
+void json_put_count(json_t *object, const char *key, uint64_t count);
+/* Rounded to thousandths. */
+void json_put_real(json_t *object, const char *key, double value);
+void json_push_text(json_t *array, const char *text);
+
+/* "" and 0 for what is missing. */
+const char *json_text(const json_t *object, const char *key);
+uint64_t json_count(const json_t *object, const char *key);
+double json_seconds(const json_t *object, const char *key);
+bool json_text_is(const json_t *object, const char *key, const char *text);
+
+/* Indented, with a final newline. */
+void json_write(struct buffer *out, const json_t *value);
+
+#define JSON_EACH(item, array)                                                                     \
+    for (size_t item##_index = 0; ((item) = json_array_get(array, item##_index)); item##_index++)
+
+#endif

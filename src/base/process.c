@@ -1,0 +1,253 @@
+#include "base/process.h"
+
+#include "base/events.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SPARE_FD_BASE = 256, MAX_STARTED = 1 << 14, END_ALL_ROUNDS = 100 };
+
+/* Children that some module waits for. All others are adopted orphans. */
+static pid_t started[MAX_STARTED];
+static size_t started_count;
+
+static pid_t *find_started(pid_t pid) {
+    for (size_t i = 0; i < started_count; i++)
+        if (started[i] == pid)
+            return &started[i];
+    return NULL;
+}
+
+static void reap(pid_t pid, int *wait_status) {
+    while (waitpid(pid, wait_status, 0) < 0 && errno == EINTR)
+        ;
+    pid_t *entry = find_started(pid);
+    if (entry)
+        *entry = started[--started_count];
+}
+
+void process_adopt_orphans(void) {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < MAX_STARTED) {
+        files.rlim_cur = files.rlim_max < MAX_STARTED ? files.rlim_max : MAX_STARTED;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+static bool is_our_child(struct arena *arena, const char *pid) {
+    struct buffer status = {0};
+    struct error ignored;
+    bool ours = file_read(arena_printf(arena, "/proc/%s/stat", pid), 4096, &status, &ignored);
+    const char *name_end = ours ? strrchr(status.data, ')') : NULL;
+    ours = name_end && strlen(name_end) > 4 && strtol(name_end + 4, NULL, 10) == getpid();
+    buffer_release(&status);
+    return ours;
+}
+
+/* A child cannot be replaced under its id until we reap it, so these ids are safe to signal. */
+void process_end_all(void) {
+    siginfo_t info;
+    for (int round = 0; round < END_ALL_ROUNDS && waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0; round++) {
+        struct arena arena = {0};
+        struct strings names = {0}, children = {0};
+        struct error ignored;
+        if (!folder_names(&arena, "/proc", &names, &ignored))
+            round = END_ALL_ROUNDS;
+        for (size_t i = 0; i < names.count; i++) {
+            pid_t pid = (pid_t)strtol(names.items[i], NULL, 10);
+            if (pid > 0 && is_our_child(&arena, names.items[i]) && kill(pid, SIGKILL) == 0)
+                strings_add(&arena, &children, names.items[i]);
+        }
+        for (size_t i = 0; i < children.count; i++)
+            reap((pid_t)strtol(children.items[i], NULL, 10), NULL);
+        arena_release(&arena);
+    }
+}
+
+void process_reap_orphans(void) {
+    siginfo_t info = {0};
+    while (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid &&
+           !find_started(info.si_pid)) {
+        reap(info.si_pid, NULL);
+        info.si_pid = 0;
+    }
+}
+
+/* Runs between fork and exec. It returns only on a failure, with errno set. */
+static void become(const struct launch *launch, const char *program, pid_t parent) {
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent || (launch->folder && chdir(launch->folder) != 0))
+        return;
+    int spare[LAUNCH_MAX_FDS], null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (size_t i = 0; i < launch->fd_count; i++)
+        spare[i] = fcntl(launch->fds[i].ours, F_DUPFD_CLOEXEC, SPARE_FD_BASE);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+    for (size_t i = 0; i < launch->fd_count; i++)
+        if (dup2(spare[i], launch->fds[i].theirs) < 0)
+            return;
+    if (launch->for_target) {
+        personality((unsigned long)personality(0xffffffff) | ADDR_NO_RANDOMIZE);
+        /* The kernel ignores a limit of 0 when cores are piped to a handler, but honours 1. */
+        if (setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}) != 0)
+            setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    }
+    execve(program, (char *const *)launch->argv.items,
+           launch->environment.count ? (char *const *)launch->environment.items : environ);
+}
+
+bool process_start(const struct launch *launch, pid_t *pid, struct error *error) {
+    struct arena arena = {0};
+    const char *name = launch->argv.items[0];
+    const char *program = strchr(name, '/') ? name : program_find(&arena, name);
+    int report[2], reason = program ? EAGAIN : ENOENT;
+    pid_t parent = getpid();
+    *pid = -1;
+    if (program && started_count < MAX_STARTED && pipe2(report, O_CLOEXEC) == 0) {
+        *pid = fork();
+        if (*pid == 0) {
+            int high = fcntl(report[1], F_DUPFD_CLOEXEC, SPARE_FD_BASE);
+            become(launch, program, parent);
+            _exit(write(high, &(int){errno}, sizeof(int)) < 0 ? 126 : 127);
+        }
+        close(report[1]);
+        if (*pid > 0 && read(report[0], &reason, sizeof reason) > 0) {
+            reap(*pid, NULL);
+            *pid = -1;
+        }
+        close(report[0]);
+    }
+    arena_release(&arena);
+    if (*pid > 0) {
+        started[started_count++] = *pid;
+        return true;
+    }
+    *pid = 0;
+    errno = reason;
+    return error_system(error, "run", name);
+}
+
+bool process_ended(pid_t pid, int *wait_status) {
+    siginfo_t info = {0};
+    if (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == 0)
+        return false;
+    kill(-pid, SIGKILL);
+    reap(pid, wait_status);
+    return true;
+}
+
+void process_kill(pid_t pid) {
+    kill(-pid, SIGKILL);
+    kill(pid, SIGKILL);
+    reap(pid, NULL);
+}
+
+bool task_start(struct task *task, struct launch launch, struct error *error) {
+    int output[2];
+    if (pipe2(output, O_CLOEXEC) != 0)
+        return error_system(error, "make", "a pipe");
+    for (int fd = STDOUT_FILENO; fd <= (task->stdout_only ? STDOUT_FILENO : STDERR_FILENO); fd++) {
+        launch.fds[launch.fd_count].ours = output[1];
+        launch.fds[launch.fd_count++].theirs = fd;
+    }
+    bool ok = process_start(&launch, &task->pid, error);
+    close(output[1]);
+    task->output_fd = output[0];
+    task->timed_out = false;
+    buffer_truncate(&task->output, 0);
+    if (ok)
+        fcntl(output[0], F_SETFL, O_NONBLOCK);
+    else
+        close(output[0]);
+    return ok;
+}
+
+static void collect(struct task *task) {
+    size_t most = task->most ? task->most : OUTPUT_MAX_BYTES;
+    char chunk[1 << 16];
+    for (int reads = 0; reads < 16 && task->output_fd >= 0; reads++) {
+        ssize_t size = read(task->output_fd, chunk, sizeof chunk);
+        size_t room = most - task->output.size;
+        if (size == 0) {
+            close(task->output_fd);
+            task->output_fd = -1;
+        }
+        if (size <= 0)
+            return;
+        buffer_add(&task->output, (struct bytes){chunk, (size_t)size < room ? (size_t)size : room});
+    }
+}
+
+bool task_poll(struct task *task, double deadline) {
+    bool ended = process_ended(task->pid, &task->wait_status);
+    collect(task);
+    task->timed_out = !ended && (now() >= deadline || events_interrupt());
+    if (task->timed_out)
+        process_kill(task->pid);
+    if ((ended || task->timed_out) && task->output_fd >= 0)
+        close(task->output_fd);
+    return ended || task->timed_out;
+}
+
+bool task_run(struct task *task, struct launch launch, double deadline, struct error *error) {
+    if (!task_start(task, launch, error))
+        return false;
+    while (!task_poll(task, deadline))
+        events_wait(deadline, &task->output_fd, 1);
+    return true;
+}
+
+const char *describe_ending(struct arena *arena, int wait_status) {
+    if (!WIFSIGNALED(wait_status))
+        return arena_printf(arena, "exited with status %d", WEXITSTATUS(wait_status));
+    const char *name = sigabbrev_np(WTERMSIG(wait_status));
+    return name ? arena_printf(arena, "was killed by SIG%s", name)
+                : arena_printf(arena, "was killed by signal %d", WTERMSIG(wait_status));
+}
+
+const char *program_find(struct arena *arena, const char *name) {
+    const char *search = strchr(name, '/') ? "." : getenv("PATH");
+    for (search = search ? search : "/usr/bin:/bin"; *search; search += *search == ':') {
+        struct bytes folder = bytes_until(bytes_of(search), ":");
+        const char *path = path_join(arena, folder.size ? arena_copy(arena, folder) : ".", name);
+        if (access(path, X_OK) == 0 && !path_is_folder(path))
+            return path_absolute(arena, path);
+        search += folder.size;
+    }
+    return NULL;
+}
+
+const char *program_own_path(struct arena *arena) {
+    char path[PATH_MAX];
+    ssize_t size = readlink("/proc/self/exe", path, sizeof path);
+    return arena_copy(arena, (struct bytes){path, size > 0 ? (size_t)size : 0});
+}
+
+size_t usable_cores(void) {
+    cpu_set_t allowed;
+    size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+    struct buffer quota = {0};
+    struct error ignored;
+    if (file_read("/sys/fs/cgroup/cpu.max", 4096, &quota, &ignored)) {
+        char *end;
+        size_t time = strtoul(quota.data, &end, 10), period = strtoul(end, NULL, 10);
+        if (time && period && (time + period - 1) / period < cores)
+            cores = (time + period - 1) / period;
+    }
+    buffer_release(&quota);
+    return cores;
+}

@@ -1,0 +1,65 @@
+/* The only module that starts processes: from an argv, each in its own group, none outliving us. */
+#ifndef FUZZGATE_BASE_PROCESS_H
+#define FUZZGATE_BASE_PROCESS_H
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+enum { LAUNCH_MAX_FDS = 6, OUTPUT_MAX_BYTES = 1 << 16 };
+
+struct launch {
+    struct strings argv;
+    struct strings environment; /* ours if empty */
+    const char *folder;         /* ours if NULL */
+    size_t fd_count;            /* the standard three are /dev/null unless they are given here */
+    struct {
+        int ours, theirs;
+    } fds[LAUNCH_MAX_FDS];
+    bool for_target; /* no address randomisation where that is allowed, and no core dumps */
+};
+
+/* Makes orphaned descendants our children, so that `process_end_all` finds them. */
+void process_adopt_orphans(void);
+/* Kills and reaps every descendant. */
+void process_end_all(void);
+/* Reaps orphans that have ended. */
+void process_reap_orphans(void);
+
+MUST_USE bool process_start(const struct launch *launch, pid_t *pid, struct error *error);
+/* True once it has ended; the rest of its group is then killed. */
+bool process_ended(pid_t pid, int *wait_status);
+/* Kills it with its group, and reaps it. */
+void process_kill(pid_t pid);
+
+/* A command whose output is collected, up to a cap. */
+struct task {
+    pid_t pid;
+    int output_fd, wait_status;
+    bool timed_out; /* or interrupted */
+    size_t most;    /* OUTPUT_MAX_BYTES if 0 */
+    bool stdout_only;
+    struct buffer output;
+};
+
+MUST_USE bool task_start(struct task *task, struct launch launch, struct error *error);
+/* Reads what is there. True once the task is over, or has been killed at `deadline`. */
+bool task_poll(struct task *task, double deadline);
+/* Starts it and waits. False only if it could not be started. */
+MUST_USE bool task_run(struct task *task, struct launch launch, double deadline, struct error *error);
+
+static inline bool task_succeeded(const struct task *task) {
+    return !task->timed_out && task->wait_status == 0;
+}
+
+/* "exited with status 1", "was killed by SIGSEGV" */
+const char *describe_ending(struct arena *arena, int wait_status);
+
+/* The path of an executable, searched for in PATH if `name` has no slash. NULL if there is none. */
+const char *program_find(struct arena *arena, const char *name);
+const char *program_own_path(struct arena *arena);
+
+/* The cores that this process may use, by its affinity and its cgroup's quota. */
+size_t usable_cores(void);
+
+#endif

@@ -1,0 +1,40 @@
+/* Reading text, and one escaper for each place that untrusted text goes to. */
+#ifndef FUZZGATE_BASE_TEXT_H
+#define FUZZGATE_BASE_TEXT_H
+
+#include "base/memory.h"
+
+bool text_starts(const char *text, const char *prefix);
+bool text_ends(const char *text, const char *suffix);
+/* The index of `text` in `names`, which ends in NULL; -1 if it is not there. */
+int text_index(const char *text, const char *const *names);
+/* The closest by edit distance; NULL if there are no names. */
+const char *text_nearest(const char *text, const char *const *names);
+
+/* Takes the next line, without its LF or CRLF, off the front of `rest`. */
+bool bytes_next_line(struct bytes *rest, struct bytes *line);
+struct bytes bytes_trim(struct bytes bytes);
+struct bytes bytes_without_bom(struct bytes bytes);
+bool bytes_start(struct bytes bytes, const char *prefix);
+/* What follows the first `marker`; its data is NULL if there is none. */
+struct bytes bytes_after(struct bytes bytes, const char *marker);
+/* What comes before the first of the characters in `stops`. */
+struct bytes bytes_until(struct bytes bytes, const char *stops);
+
+/* Writes as \xHH whatever is not valid UTF-8, or could command a terminal or a CI runner. Line
+ * breaks are kept only with `lines`. */
+void escape_terminal(struct buffer *out, struct bytes text, bool lines);
+void escape_shell(struct buffer *out, const char *word);
+char *shell_join(struct arena *arena, struct strings words);
+/* The size of the valid UTF-8 character at the start of `text`, or 0. */
+size_t utf8_size(struct bytes text);
+
+char *base64_encode(struct arena *arena, struct bytes bytes);
+/* Ignores white space. */
+MUST_USE bool base64_decode(struct buffer *out, const char *text);
+
+static inline const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+#endif

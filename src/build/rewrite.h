@@ -1,0 +1,24 @@
+/* Steps between a compiler's stages that add the feedback which it lacks. */
+#ifndef FUZZGATE_BUILD_REWRITE_H
+#define FUZZGATE_BUILD_REWRITE_H
+
+#include "base/error.h"
+
+/* Hidden commands of fuzzgate, which builds run. A new number makes cached builds stale. */
+#define REWRITE_GCC_COMMAND "internal-gcc-stage-1"
+#define REWRITE_CLANG_COMMAND "internal-clang-trace-1"
+
+/* Turns gcc's x86-64 calls of the coverage callback into increments of inline counters. */
+void rewrite_counters(struct bytes assembly, struct buffer *out);
+
+/* Puts a call of the tracer before each compare of floats or doubles in LLVM's text form. */
+void rewrite_real_compares(struct bytes ir, struct buffer *out);
+
+/* Runs one stage of gcc, given as `argv`. It returns only on a failure. */
+MUST_USE bool rewrite_gcc_stage(struct strings argv, struct error *error);
+
+/* Runs a clang command that ends in `-o OBJECT`, by way of the rewritten IR. What the compiler
+ * printed goes to `output`. */
+MUST_USE bool rewrite_clang_compile(struct strings argv, struct buffer *output, struct error *error);
+
+#endif

@@ -1,0 +1,215 @@
+#include "catalog/config.h"
+
+#include "base/text.h"
+#include "catalog/schema.h"
+#include "engine/means.h"
+#include "engine/pool.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum { CONFIG_VERSION = 1, TIMEOUT_MAX_SECONDS = 86400 };
+
+const char *const posture_names[] = {"required", "optional", "held", NULL};
+const char *const sanitizer_names[] = {"address", "undefined", "thread", "memory", NULL};
+const char *const engine_names[] = {"auto", "native", NULL};
+const char *const kind_names[] = {"sources", NULL};
+const char *const mean_names[] = {MEAN_NAMES, NULL};
+const char box_too_long_hint[] = "a gate is for minutes; longer fuzzing is a campaign, and until "
+                                 "`fuzzgate campaign` exists, repeated runs build on one corpus";
+
+#define KEY(owner, field, kind, ...) {#field, kind, offsetof(struct owner, field), __VA_ARGS__}
+
+static const struct key retention_keys[] = {
+    KEY(retention, max_size, KEY_SIZE),
+    KEY(retention, max_count, KEY_COUNT),
+    KEY(retention, max_age, KEY_DURATION),
+    {0},
+};
+
+static const struct key suppression_keys[] = {
+    KEY(suppressions, address, KEY_TEXT),
+    KEY(suppressions, leak, KEY_TEXT),
+    KEY(suppressions, undefined, KEY_TEXT),
+    KEY(suppressions, thread, KEY_TEXT),
+    {0},
+};
+
+static const struct key target_keys[] = {
+    KEY(target, sources, KEY_LIST),
+    KEY(target, cflags, KEY_WORDS),
+    KEY(target, ldflags, KEY_WORDS),
+    KEY(target, compiler, KEY_TEXT),
+    KEY(target, sanitizers, KEY_CHOICES, .choices = sanitizer_names),
+    KEY(target, builds, KEY_CHOICE, .choices = (const char *const[]){"all", "one", NULL}),
+    KEY(target, engine, KEY_CHOICE, .choices = engine_names),
+    KEY(target, title, KEY_TEXT),
+    KEY(target, tags, KEY_LIST),
+    KEY(target, posture, KEY_CHOICE, .choices = posture_names),
+    KEY(target, reason, KEY_TEXT),
+    KEY(target, requires, KEY_COMMAND),
+    KEY(target, weight, KEY_NUMBER),
+    KEY(target, dict, KEY_TEXT),
+    KEY(target, seeds, KEY_LIST),
+    KEY(target, seed_generator, KEY_COMMAND),
+    KEY(target, env, KEY_VARIABLES),
+    KEY(target, max_len, KEY_SIZE, .most = INPUT_MAX_BYTES),
+    KEY(target, rss_limit, KEY_SIZE),
+    KEY(target, timeout, KEY_DURATION, .most = TIMEOUT_MAX_SECONDS),
+    KEY(target, slow, KEY_DURATION, .most = TIMEOUT_MAX_SECONDS),
+    KEY(target, leaks, KEY_FLAG),
+    KEY(target, suppressions, KEY_STRUCT, .keys = suppression_keys),
+    KEY(target, ignore_frames, KEY_LIST),
+    KEY(target, value_profile, KEY_FLAG),
+    KEY(target, allow_constant, KEY_FLAG),
+    KEY(target, disable_means, KEY_CHOICES, .choices = mean_names),
+    KEY(target, retention, KEY_STRUCT, .keys = retention_keys),
+    {0},
+};
+
+static const struct key route_keys[] = {
+    KEY(routes, memory, KEY_TEXT), KEY(routes, undefined, KEY_TEXT),
+    KEY(routes, abort, KEY_TEXT),  KEY(routes, race, KEY_TEXT),
+    KEY(routes, leak, KEY_TEXT),   KEY(routes, hang, KEY_TEXT),
+    KEY(routes, oom, KEY_TEXT),    KEY(routes, slow, KEY_TEXT),
+    KEY(routes, check, KEY_TEXT),  KEY(routes, divergence, KEY_TEXT),
+    KEY(routes, pass, KEY_TEXT),   KEY(routes, inconclusive, KEY_TEXT),
+    {0},
+};
+
+struct file {
+    struct config config;
+    struct target base;
+    uint64_t version;
+    const struct node *defaults, *targets;
+};
+
+static const struct key file_keys[] = {
+    KEY(file, version, KEY_COUNT),
+    {"time", KEY_DURATION, offsetof(struct file, config.time), .most = BOX_MAX_SECONDS,
+     .past_most = box_too_long_hint},
+    {"build_time", KEY_DURATION, offsetof(struct file, config.build_time), .most = 0},
+    {"flaky", KEY_CHOICE, offsetof(struct file, config.flaky),
+     .choices = (const char *const[]){"inconclusive", "warn", NULL}},
+    {"routes", KEY_STRUCT, offsetof(struct file, config.routes), .keys = route_keys},
+    {"retention", KEY_STRUCT, offsetof(struct file, base.retention), .keys = retention_keys},
+    {"ignore_frames", KEY_LIST, offsetof(struct file, base.ignore_frames), .most = 0},
+    KEY(file, defaults, KEY_NODE),
+    KEY(file, targets, KEY_NODE),
+    {0},
+};
+
+struct config config_defaults(void) {
+    return (struct config){
+        .time = 300,
+        .build_time = 1800,
+        .routes = {"security", "security", "security", "security", "performance", "performance",
+                   "performance", "performance", "test-hardening", "compatibility", "benchmarks",
+                   "setup"},
+    };
+}
+
+const char *config_route(const struct config *config, const char *outcome) {
+    const struct key *key = route_keys;
+    while (key[1].name && strcmp(key->name, outcome) != 0)
+        key++;
+    return *(const char *const *)((const char *)&config->routes + key->offset);
+}
+
+bool target_name_is_valid(const char *name) {
+    for (const char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '_' && (at == name || !strchr("-.+", *at)))
+            return false;
+    return *name && strlen(name) <= TARGET_NAME_MAX_BYTES;
+}
+
+/* fuzzgate chooses these for each build; given here they would undo or duplicate its own. */
+static const char *reserved_flag(struct strings flags) {
+    for (size_t i = 0; i < flags.count; i++)
+        if (text_starts(flags.items[i], "-fsanitize=") && (strstr(flags.items[i], "fuzzer") ||
+            strstr(flags.items[i], "address") || strstr(flags.items[i], "thread") || strstr(flags.items[i], "memory")))
+            return flags.items[i];
+    return NULL;
+}
+
+static bool check_target(const struct target *target, struct error *error) {
+    const char *flag = reserved_flag(target->cflags) ? reserved_flag(target->cflags) : reserved_flag(target->ldflags);
+    unsigned exclusive = target->sanitizers & ~(unsigned)SANITIZE_UNDEFINED;
+    if (!target_name_is_valid(target->name)) {
+        error_usage(error, "'%s' cannot be a target's name", target->name);
+        return error_hint(error, "use up to %d letters, digits and _ - . +, starting with a letter or digit", TARGET_NAME_MAX_BYTES);
+    }
+    if (target->sources.count == 0) {
+        error_usage(error, "target '%s' has no sources", target->name);
+        return error_hint(error, "add `sources: [fuzz/%s.c, src/*.c]`", target->name);
+    }
+    if (target->posture == POSTURE_HELD && !target->reason) {
+        error_usage(error, "target '%s' is held without a reason", target->name);
+        return error_hint(error, "add `reason:`, which every run will show");
+    }
+    if (target->sanitizers == 0) {
+        error_usage(error, "target '%s' has an empty list of sanitizers", target->name);
+        return error_hint(error, "name at least one; `[undefined]` is the cheapest");
+    }
+    if (target->builds == BUILDS_ONE && exclusive & (exclusive - 1)) {
+        error_usage(error, "target '%s' asks for one build, but its sanitizers need one each", target->name);
+        return error_hint(error, "keep one of address, thread and memory, or remove `builds: one`");
+    }
+    if (flag) {
+        error_usage(error, "target '%s' has %s among its flags", target->name, flag);
+        return error_hint(error, "remove it: fuzzgate links its own engine, and `sanitizers:` chooses the rest");
+    }
+    return true;
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp((*(const struct target *const *)a)->name, (*(const struct target *const *)b)->name);
+}
+
+static bool read_targets(const struct schema_reader *reader, const struct node *root, struct file *file) {
+    const struct node *map = file->targets;
+    struct targets *targets = &file->config.targets;
+    if (!map || map->kind != NODE_MAP || map->count == 0) {
+        error_usage(reader->error, "there are no targets");
+        error_hint(reader->error, "add `targets: {parse: {sources: [fuzz/parse.c, src/*.c]}}`");
+        return schema_fail(reader, map ? map : root);
+    }
+    for (const struct pair *pair = map->items; pair < map->items + map->count; pair++) {
+        struct target *target = arena_take(reader->arena, sizeof *target);
+        *target = file->base;
+        target->name = pair->key->text;
+        target->line = pair->key->line;
+        const char *what = arena_printf(reader->arena, "target '%s'", target->name);
+        if (!schema_read(reader, pair->value, what, target_keys, target))
+            return false;
+        if (!check_target(target, reader->error))
+            return schema_fail(reader, pair->key);
+        *LIST_PUSH(reader->arena, targets) = target;
+    }
+    qsort((void *)targets->items, targets->count, sizeof *targets->items, by_name);
+    return true;
+}
+
+bool config_parse(struct arena *arena, const char *path, struct bytes text, struct config *config,
+                  struct error *error) {
+    struct schema_reader reader = {arena, path, error};
+    struct file file = {
+        .config = config_defaults(),
+        .base = {.weight = 1, .timeout = 10, .rss_limit = 4ULL << 30, .leaks = true,
+                 .sanitizers = SANITIZE_ADDRESS | SANITIZE_UNDEFINED},
+    };
+    const struct node *root;
+    if (!document_parse(arena, path, text, &root, error))
+        return false;
+    const struct node *version = node_get(root, "version");
+    if (version && version->text && strtod(version->text, NULL) > CONFIG_VERSION) {
+        error_usage(error, "version %s is newer than this fuzzgate, which reads version %d", version->text, CONFIG_VERSION);
+        error_hint(error, "upgrade fuzzgate, or write `version: %d`", CONFIG_VERSION);
+        return schema_fail(&reader, version);
+    }
+    bool ok = (root->kind == NODE_NULL || schema_read(&reader, root, "the configuration", file_keys, &file)) &&
+              (!file.defaults || schema_read(&reader, file.defaults, "defaults", target_keys, &file.base)) &&
+              read_targets(&reader, root, &file);
+    *config = file.config;
+    return ok;
+}

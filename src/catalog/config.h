@@ -1,0 +1,81 @@
+/* fuzzgate.yaml: the settings and the catalogue of targets. */
+#ifndef FUZZGATE_CATALOG_CONFIG_H
+#define FUZZGATE_CATALOG_CONFIG_H
+
+#include "base/error.h"
+
+enum {
+    CONFIG_MAX_BYTES = 1 << 20,
+    BOX_MAX_SECONDS = 3600,
+    TARGET_NAME_MAX_BYTES = 100,
+};
+
+enum posture { POSTURE_REQUIRED, POSTURE_OPTIONAL, POSTURE_HELD };
+enum sanitizer { SANITIZE_ADDRESS = 1, SANITIZE_UNDEFINED = 2, SANITIZE_THREAD = 4, SANITIZE_MEMORY = 8 };
+enum builds { BUILDS_ALL, BUILDS_ONE };
+enum flaky { FLAKY_INCONCLUSIVE, FLAKY_WARN };
+
+/* Each of these ends in NULL. */
+extern const char *const posture_names[], *const sanitizer_names[], *const engine_names[],
+    *const kind_names[], *const mean_names[];
+extern const char box_too_long_hint[];
+
+/* A limit of 0 is no limit. */
+struct retention {
+    uint64_t max_size, max_count;
+    double max_age;
+};
+
+struct target {
+    const char *name, *title, *reason;
+    size_t line;
+    int posture, engine, builds;
+    struct strings tags, requires;
+    double weight;
+
+    struct strings sources, cflags, ldflags;
+    const char *compiler;
+    unsigned sanitizers;
+
+    const char *dict;
+    struct strings seeds, seed_generator, env, ignore_frames;
+    struct suppressions {
+        const char *address, *leak, *undefined, *thread;
+    } suppressions;
+    uint64_t max_len; /* 0 for the default */
+    uint64_t rss_limit;
+    double timeout, slow;
+    bool value_profile, allow_constant, leaks;
+    unsigned disable_means;
+    struct retention retention;
+};
+
+struct targets {
+    const struct target **items;
+    size_t count, capacity;
+};
+
+struct routes {
+    const char *memory, *undefined, *abort, *race, *leak, *hang, *oom, *slow, *check, *divergence,
+        *pass, *inconclusive;
+};
+
+struct config {
+    double time, build_time;
+    int flaky;
+    struct routes routes;
+    struct targets targets; /* by name */
+};
+
+/* The settings of a project that has no file. */
+struct config config_defaults(void);
+
+MUST_USE bool config_parse(struct arena *arena, const char *path, struct bytes text,
+                           struct config *config, struct error *error);
+
+/* Who should look next at a run that ended in `outcome`: a class of finding, pass or inconclusive. */
+const char *config_route(const struct config *config, const char *outcome);
+
+bool target_name_is_valid(const char *name);
+
+#endif

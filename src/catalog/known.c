@@ -1,0 +1,215 @@
+#include "catalog/known.h"
+
+#include "base/files.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "catalog/schema.h"
+
+#include <stdlib.h>
+
+const char *const decision_names[] = {"accepted", "rejected", NULL};
+
+struct file {
+    uint64_t version;
+    const struct node *findings, *root;
+};
+
+#define KEY(owner, field, kind, ...) {#field, kind, offsetof(struct owner, field), __VA_ARGS__}
+
+static const struct key file_keys[] = {KEY(file, findings, KEY_NODE), KEY(file, version, KEY_COUNT), {0}};
+
+struct raw_entry {
+    struct known_entry entry; /* first, so that the two share offsets */
+    const struct node *input_base64;
+};
+
+static const struct key entry_keys[] = {
+    KEY(known_entry, id, KEY_TEXT),
+    KEY(known_entry, status, KEY_CHOICE, .choices = decision_names),
+    KEY(known_entry, reason, KEY_TEXT),
+    KEY(known_entry, until, KEY_DATE),
+    KEY(known_entry, target, KEY_TEXT),
+    KEY(known_entry, summary, KEY_TEXT),
+    KEY(known_entry, signature, KEY_TEXT),
+    KEY(known_entry, signature_version, KEY_COUNT),
+    KEY(raw_entry, input_base64, KEY_NODE), /* the empty input is a valid one */
+    {0},
+};
+
+static bool check_entry(const struct known *known, const struct raw_entry *raw, struct error *error) {
+    const struct known_entry *entry = &raw->entry;
+    struct buffer input = {0};
+    bool decoded = !raw->input_base64 || (entry->input_base64 && base64_decode(&input, entry->input_base64));
+    buffer_release(&input);
+    if (!entry->id || !entry->reason) {
+        error_usage(error, "an entry needs an id and a reason");
+        return error_hint(error, "`fuzzgate findings accept ID --reason TEXT` writes a whole one");
+    }
+    if (known_find(known, entry->id))
+        return error_usage(error, "%s is also on line %zu", entry->id, known_find(known, entry->id)->line);
+    if (entry->signature_version > SIGNATURE_VERSION)
+        return error_usage(error, "the entry was written by a newer fuzzgate; upgrade this one");
+    return decoded || error_usage(error, "input_base64 is not base64");
+}
+
+static bool parse(struct arena *arena, struct bytes text, struct file *file, struct known *known,
+                  struct error *error) {
+    struct schema_reader reader = {arena, KNOWN_PATH, error};
+    if (!document_parse(arena, KNOWN_PATH, text, &file->root, error) ||
+        (file->root->kind != NODE_NULL && !schema_read(&reader, file->root, "the file", file_keys, file)))
+        return false;
+    const struct node *list = file->findings;
+    if (file->version > 1 || (list && list->kind != NODE_LIST && list->kind != NODE_NULL)) {
+        error_usage(error, file->version > 1 ? "the file was written by a newer fuzzgate; upgrade this one"
+                                             : "findings must be a list, with a - before each entry");
+        return schema_fail(&reader, file->version > 1 ? file->root : list);
+    }
+    for (size_t i = 0; list && i < list->count; i++) {
+        const struct node *node = list->items[i].value;
+        struct raw_entry raw = {.entry = {.line = node->line, .last_line = node->last_line}};
+        if (!schema_read(&reader, node, "an entry", entry_keys, &raw))
+            return false;
+        raw.entry.input_base64 = raw.input_base64 ? raw.input_base64->text : NULL;
+        if (!check_entry(known, &raw, error))
+            return schema_fail(&reader, node);
+        *LIST_PUSH(arena, known) = raw.entry;
+    }
+    return true;
+}
+
+bool known_load(struct arena *arena, struct known *known, struct error *error) {
+    struct buffer text = {0};
+    *known = (struct known){0};
+    bool ok = !path_exists(KNOWN_PATH) || (file_read(KNOWN_PATH, KNOWN_MAX_BYTES, &text, error) &&
+                                           parse(arena, buffer_view(&text), &(struct file){0}, known, error));
+    buffer_release(&text);
+    return ok;
+}
+
+const struct known_entry *known_find(const struct known *known, const char *id) {
+    for (size_t i = 0; i < known->count; i++)
+        if (strcmp(known->items[i].id, id) == 0)
+            return &known->items[i];
+    return NULL;
+}
+
+bool known_is_expired(const struct known_entry *entry) {
+    return entry->until && strcmp(entry->until, label_utc("%Y-%m-%d").text) < 0;
+}
+
+/* A JSON string is a YAML string too, but for a few characters that YAML wants escaped. */
+static void write_quoted(struct buffer *out, const char *text) {
+    json_t *string = json_from_bytes(bytes_of(text));
+    char *quoted = json_dumps(string, JSON_ENCODE_ANY);
+    for (const unsigned char *at = (const unsigned char *)quoted; at && *at; at++) {
+        if (*at == 0x7f || (at[0] == 0xc2 && at[1] < 0xa0)) {
+            at += *at == 0xc2;
+            buffer_printf(out, "\\x%02x", *at);
+        } else {
+            buffer_add(out, (struct bytes){(const char *)at, 1});
+        }
+    }
+    free(quoted);
+    json_decref(string);
+}
+
+static void write_entry(struct buffer *out, const struct known_entry *entry, int indent, const char *newline) {
+    const char *fields[][2] = {{"reason", entry->reason},       {"until", entry->until},
+                               {"target", entry->target},       {"summary", entry->summary},
+                               {"signature", entry->signature}, {"input_base64", entry->input_base64}};
+    buffer_printf(out, "%*s- id: \"%s\"%s", indent, "", entry->id, newline);
+    buffer_printf(out, "%*s  status: %s%s", indent, "", decision_names[entry->status], newline);
+    for (size_t i = 0; i < LENGTH(fields); i++) {
+        if (!fields[i][1])
+            continue;
+        buffer_printf(out, "%*s  %s: ", indent, "", fields[i][0]);
+        write_quoted(out, fields[i][1]);
+        buffer_add_text(out, newline);
+    }
+    buffer_printf(out, "%*s  signature_version: %d%s", indent, "", SIGNATURE_VERSION, newline);
+}
+
+static struct bytes comment_of(struct bytes line) {
+    char quote = 0;
+    for (size_t i = 0; i < line.size; i++) {
+        bool after_space = i == 0 || line.data[i - 1] == ' ' || line.data[i - 1] == '\t';
+        if (quote == '"' && line.data[i] == '\\')
+            i++;
+        else if (quote ? line.data[i] == quote : after_space && (line.data[i] == '"' || line.data[i] == '\''))
+            quote = (char)(quote ? 0 : line.data[i]);
+        else if (!quote && after_space && line.data[i] == '#')
+            return (struct bytes){line.data + i, line.size - i};
+    }
+    return (struct bytes){0};
+}
+
+/* Where the entry goes: in the place of the lines from `first` to `last`, which may be none. */
+struct edit {
+    size_t first, last;
+    int indent;
+    const char *heading; /* the key to write before it, if the file lacks that */
+};
+
+static struct edit plan_edit(const struct file *file, const struct known_entry *old, struct bytes text) {
+    const struct node *list = file->findings;
+    if (!list)
+        return (struct edit){SIZE_MAX, SIZE_MAX, 2, "findings:"};
+    if (list->count == 0) {
+        const struct pair *pair = file->root->items;
+        while (pair->value != list)
+            pair++;
+        return (struct edit){pair->key->line, list->flow ? list->last_line : pair->key->line, 2, "findings:"};
+    }
+    struct bytes line = {0};
+    for (size_t number = 0; number < list->line; number++)
+        bytes_next_line(&text, &line);
+    int indent = (int)bytes_until(bytes_without_bom(line), "-").size;
+    return old ? (struct edit){old->line, old->last_line, indent, NULL}
+               : (struct edit){list->last_line + 1, list->last_line, indent, NULL};
+}
+
+static void apply_edit(struct buffer *out, struct bytes text, struct edit edit, const struct known_entry *entry) {
+    const char *newline = bytes_after(text, "\r\n").data ? "\r\n" : "\n";
+    struct bytes rest = text, line;
+    size_t number = 1;
+    while (number < edit.first && bytes_next_line(&rest, &line))
+        number++;
+    buffer_add(out, (struct bytes){text.data, text.size - rest.size});
+    if (bytes_without_bom(buffer_view(out)).size && out->data[out->size - 1] != '\n')
+        buffer_add_text(out, newline);
+    if (edit.heading)
+        buffer_printf(out, "%s%s", edit.heading, newline);
+    for (; number <= edit.last && bytes_next_line(&rest, &line); number++) {
+        struct bytes comment = comment_of(line);
+        if (comment.size)
+            buffer_printf(out, "%*s%.*s%s", edit.indent, "", (int)comment.size, comment.data, newline);
+    }
+    write_entry(out, entry, edit.indent, newline);
+    buffer_add(out, rest);
+}
+
+bool known_save(const struct known_entry *entry, struct error *error) {
+    struct arena arena = {0};
+    struct buffer text = {0}, edited = {0};
+    struct file file = {0};
+    struct known before = {0}, after = {0};
+    buffer_add_text(&text, "# Findings that do not fail the gate. Remove an entry to make it count again.\nversion: 1\n");
+    bool ok = (!path_exists(KNOWN_PATH) || file_read(KNOWN_PATH, KNOWN_MAX_BYTES, &text, error)) &&
+              parse(&arena, buffer_view(&text), &file, &before, error);
+    if (ok) {
+        const struct known_entry *old = known_find(&before, entry->id);
+        apply_edit(&edited, buffer_view(&text), plan_edit(&file, old, buffer_view(&text)), entry);
+        ok = parse(&arena, buffer_view(&edited), &(struct file){0}, &after, error) &&
+             after.count == before.count + !old && known_find(&after, entry->id);
+        if (!ok) {
+            error_usage(error, "%s is laid out in a way that cannot be edited safely, and was left as it is", KNOWN_PATH);
+            error_hint(error, "write `findings:` as a block list, with each entry starting on its own `- id:` line");
+        }
+    }
+    ok = ok && file_replace(KNOWN_PATH, buffer_view(&edited), error);
+    buffer_release(&text);
+    buffer_release(&edited);
+    arena_release(&arena);
+    return ok;
+}

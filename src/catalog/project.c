@@ -1,0 +1,270 @@
+#include "catalog/project.h"
+
+#include "base/files.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "catalog/sources.h"
+
+#include <ctype.h>
+#include <unistd.h>
+
+static const char config_name[] = "fuzzgate.yaml";
+
+/* The nearest folder with a configuration, from `start` up to the top of the repository. */
+static const char *find_root(struct arena *arena, const char *start) {
+    for (const char *folder = start;; folder = path_folder(arena, folder)) {
+        if (path_exists(path_join(arena, folder, config_name)))
+            return folder;
+        if (path_exists(path_join(arena, folder, ".git")) || strcmp(folder, "/") == 0)
+            return start;
+    }
+}
+
+static bool read_config(struct project *project, const char *path, struct config *config, struct error *error) {
+    struct buffer text = {0};
+    bool ok = file_read(path, CONFIG_MAX_BYTES, &text, error) &&
+              config_parse(&project->arena, path, buffer_view(&text), config, error);
+    error->usage |= !ok;
+    buffer_release(&text);
+    return ok;
+}
+
+const char *project_path(struct project *project, const char *typed) {
+    struct arena *arena = &project->arena;
+    return path_relative(project->root, path_absolute(arena, path_join(arena, project->start, typed)));
+}
+
+static void make_prefix(struct project *project, const struct project_options *options, const char *typed_in) {
+    struct arena *arena = &project->arena;
+    const char *program = options->program;
+    strings_add(arena, &project->prefix,
+                strchr(program, '/') ? path_absolute(arena, path_join(arena, typed_in, program)) : program);
+    if (options->folder || strcmp(typed_in, project->root) != 0)
+        STRINGS_ADD(arena, &project->prefix, "-C", project->root);
+    if (options->config)
+        STRINGS_ADD(arena, &project->prefix, "--config", project->config_path);
+    if (options->state)
+        STRINGS_ADD(arena, &project->prefix, "--state", project->state);
+    if (options->cache)
+        STRINGS_ADD(arena, &project->prefix, "--cache", project->cache);
+}
+
+static bool enter(const char *folder, struct error *error) {
+    if (chdir(folder) == 0)
+        return true;
+    error_system(error, "enter the folder", folder);
+    error->usage = true;
+    return false;
+}
+
+bool project_open(struct project *project, const struct project_options *options, struct error *error) {
+    *project = (struct project){.config = config_defaults(), .compiler = options->compiler};
+    struct arena *arena = &project->arena;
+    const char *typed_in = path_absolute(arena, ".");
+    if (options->folder && !enter(options->folder, error))
+        return false;
+    project->start = path_absolute(arena, ".");
+    if (options->compiler && strchr(options->compiler, '/'))
+        project->compiler = path_absolute(arena, options->compiler);
+    project->root = !options->config  ? find_root(arena, project->start)
+                    : options->folder ? project->start
+                                      : path_folder(arena, path_absolute(arena, options->config));
+    if (!enter(project->root, error))
+        return false;
+    project->state = options->state ? project_path(project, options->state) : ".fuzzgate";
+    project->cache = options->cache ? project_path(project, options->cache) : path_join(arena, project->state, "build");
+    project->config_path = options->config ? project_path(project, options->config)
+                           : path_exists(config_name) ? config_name
+                                                      : NULL;
+    make_prefix(project, options, typed_in);
+    return !project->config_path || read_config(project, project->config_path, &project->config, error);
+}
+
+void project_close(struct project *project) {
+    arena_release(&project->arena);
+}
+
+static bool make_ignored(struct project *project, const char *folder, struct error *error) {
+    const char *ignore = path_join(&project->arena, folder, ".gitignore");
+    /* A folder that holds the project itself must not hide it. */
+    const char *absolute = path_absolute(&project->arena, folder);
+    bool holds_root = strcmp(absolute, project->root) == 0 || path_relative(absolute, project->root) != project->root;
+    return holds_root || path_exists(ignore) || file_replace_lazily(ignore, bytes_of("*\n"), error);
+}
+
+bool project_make_state(struct project *project, struct error *error) {
+    return make_ignored(project, project->state, error) && make_ignored(project, project->cache, error);
+}
+
+static const struct target *find_target(const struct targets *targets, const char *name) {
+    for (size_t i = 0; i < targets->count; i++)
+        if (strcmp(targets->items[i]->name, name) == 0)
+            return targets->items[i];
+    return NULL;
+}
+
+static const char *adhoc_folder(struct project *project) {
+    return path_join(&project->arena, project->state, "targets");
+}
+
+/* The name of the file that holds the harness, made fit to be a target's. */
+static const char *adhoc_name(struct project *project, struct strings files) {
+    const char *harness = files.items[0];
+    for (size_t i = files.count; i-- > 0;)
+        if (source_defines_harness(files.items[i]))
+            harness = files.items[i];
+    const char *file = path_name(harness);
+    size_t size = (size_t)(strrchr(file, '.') - file);
+    char *name = arena_copy(&project->arena, (struct bytes){file, size < 64 ? size : 64});
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && (*at != '-' || at == name))
+            *at = '_';
+    bool taken = !*name || find_target(&project->config.targets, name);
+    return taken ? arena_printf(&project->arena, "%s_files", name) : name;
+}
+
+static bool define_adhoc(struct project *project, struct strings typed, bool remember,
+                         struct targets *selected, struct error *error) {
+    struct arena *arena = &project->arena;
+    struct strings files = {0}, flags = {0};
+    for (size_t i = 0; i < typed.count; i++) {
+        const char *path = project_path(project, typed.items[i]);
+        const char *include = arena_printf(arena, "-I%s", path_folder(arena, path));
+        if (source_language(path) == LANGUAGE_NONE) {
+            error_usage(error, "'%s' is not a C or C++ source file, as other arguments are", typed.items[i]);
+            return error_hint(error, "give either source files or names of targets");
+        }
+        if (!path_exists(path))
+            return error_usage(error, "there is no file '%s'", typed.items[i]);
+        strings_add(arena, &files, path);
+        if (!strings_contain(flags, include))
+            strings_add(arena, &flags, include);
+    }
+    STRINGS_ADD(arena, &flags, "-I.", "-Iinclude");
+    const char *name = adhoc_name(project, files);
+    json_t *definition = json_pack("{s:i, s:{s:{s:o, s:o}}}", "version", 1, "targets", name, "sources",
+                                   json_from_strings(files), "cflags", json_from_strings(flags));
+    struct buffer text = {0};
+    struct config config;
+    json_write(&text, definition);
+    json_decref(definition);
+    const char *path = arena_printf(arena, "%s/%s.yaml", adhoc_folder(project), name);
+    bool ok = config_parse(arena, path, buffer_view(&text), &config, error) &&
+              (!remember || (project_make_state(project, error) && file_replace_lazily(path, buffer_view(&text), error)));
+    buffer_release(&text);
+    if (ok)
+        *selected = config.targets;
+    return ok;
+}
+
+/* The targets that earlier commands defined by naming source files. */
+static bool load_adhoc(struct project *project, struct targets *targets, struct error *error) {
+    struct strings paths = {0};
+    if (!folder_files(&project->arena, adhoc_folder(project), &paths, error))
+        return false;
+    for (size_t i = 0; i < paths.count; i++) {
+        struct config config;
+        if (!read_config(project, paths.items[i], &config, error))
+            return false;
+        *LIST_PUSH(&project->arena, targets) = config.targets.items[0];
+    }
+    return true;
+}
+
+static bool unknown_target(struct project *project, const struct targets *all, const char *name, struct error *error) {
+    struct strings names = {0};
+    for (size_t i = 0; i < all->count; i++)
+        strings_add(&project->arena, &names, all->items[i]->name);
+    if (all->count) {
+        error_usage(error, "there is no target '%s'", name);
+        return error_suggest(error, name, names.items);
+    }
+    error_usage(error, "there is no %s in %s", config_name, project->root);
+    return error_hint(error, "name the source files instead, as in `fuzzgate run fuzz.c parser.c`, or write one: "
+                             "`targets: {parse: {sources: [fuzz.c, parser.c]}}`");
+}
+
+bool project_select(struct project *project, struct strings names, bool remember,
+                    struct targets *selected, struct error *error) {
+    const struct targets *configured = &project->config.targets;
+    struct targets remembered = {0};
+    *selected = (struct targets){0};
+    for (size_t i = 0; i < names.count; i++)
+        if (source_language(names.items[i]) != LANGUAGE_NONE && !find_target(configured, names.items[i]))
+            return define_adhoc(project, names, remember, selected, error);
+    if (!load_adhoc(project, &remembered, error))
+        return false;
+    const struct targets *all = project->config_path ? configured : &remembered;
+    if (names.count == 0)
+        *selected = *all;
+    for (size_t i = 0; i < names.count; i++) {
+        const struct target *target = find_target(configured, names.items[i]);
+        target = target ? target : find_target(&remembered, names.items[i]);
+        if (!target)
+            return unknown_target(project, all, names.items[i], error);
+        if (!find_target(selected, target->name))
+            *LIST_PUSH(&project->arena, selected) = target;
+    }
+    return selected->count || unknown_target(project, all, "", error);
+}
+
+const char *project_command(struct project *project, const char *const *words) {
+    struct strings command = {0};
+    size_t verb = strcmp(words[0], "findings") == 0 || strcmp(words[0], "corpus") == 0 ? 2 : 1;
+    strings_add(&project->arena, &command, project->prefix.items[0]);
+    for (size_t i = 0; i < verb; i++)
+        strings_add(&project->arena, &command, words[i]);
+    strings_add_array(&project->arena, &command, project->prefix.items + 1);
+    strings_add_array(&project->arena, &command, words + verb);
+    return shell_join(&project->arena, command);
+}
+
+const char *project_corpus_folder(struct project *project, const struct target *target) {
+    return arena_printf(&project->arena, "%s/corpus/%s", project->state, target->name);
+}
+
+const char *project_seed_folder(struct project *project, const struct target *target) {
+    return arena_printf(&project->arena, "fuzz/seeds/%s", target->name);
+}
+
+bool project_seed_files(struct arena *arena, const struct target *target, struct strings *paths,
+                        struct error *error) {
+    const char *own = arena_printf(arena, "fuzz/seeds/%s", target->name);
+    bool ok = folder_files(arena, own, paths, error);
+    struct strings places = {0};
+    for (size_t i = 0; i < target->seeds.count; i++)
+        pattern_expand(arena, target->seeds.items[i], &places);
+    for (size_t i = 0; ok && i < places.count; i++)
+        if (strcmp(path_absolute(arena, places.items[i]), path_absolute(arena, own)) != 0)
+            ok = folder_files(arena, places.items[i], paths, error);
+    return ok;
+}
+
+static bool missing(struct project *project, const struct target *target, const char *key,
+                    const char *path, struct error *error) {
+    error_usage(error, "%s of target '%s': there is no '%s'", key, target->name, path);
+    error_hint(error, "paths are relative to %s", project->root);
+    return error_locate(error, "%s:%zu", project->config_path, target->line);
+}
+
+bool project_load_files(struct project *project, const struct target *target,
+                        struct dictionary *dictionary, struct error *error) {
+    const struct suppressions *lists = &target->suppressions;
+    const char *suppressions[] = {lists->address, lists->leak, lists->undefined, lists->thread};
+    for (size_t i = 0; i < LENGTH(suppressions); i++)
+        if (suppressions[i] && !path_exists(suppressions[i]))
+            return missing(project, target, "suppressions", suppressions[i], error);
+    for (size_t i = 0; i < target->seeds.count; i++)
+        if (!pattern_expand(&project->arena, target->seeds.items[i], &(struct strings){0}))
+            return missing(project, target, "seeds", target->seeds.items[i], error);
+    if (!target->dict)
+        return true;
+    if (!path_exists(target->dict))
+        return missing(project, target, "dict", target->dict, error);
+    struct buffer text = {0};
+    bool ok = file_read(target->dict, DICTIONARY_MAX_BYTES, &text, error) &&
+              dictionary_parse(&project->arena, target->dict, buffer_view(&text), dictionary, error);
+    error->usage |= !ok;
+    buffer_release(&text);
+    return ok;
+}

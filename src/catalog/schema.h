@@ -1,0 +1,49 @@
+/* Fills a struct from a YAML mapping, by a table of its keys. */
+#ifndef FUZZGATE_CATALOG_SCHEMA_H
+#define FUZZGATE_CATALOG_SCHEMA_H
+
+#include "catalog/document.h"
+
+enum key_type {
+    KEY_TEXT,     /* const char * */
+    KEY_CHOICE,   /* int: an index into `choices` */
+    KEY_FLAG,     /* bool */
+    KEY_DURATION, /* double */
+    KEY_NUMBER,   /* double, above zero */
+    KEY_SIZE,     /* uint64_t */
+    KEY_COUNT,    /* uint64_t, above zero */
+    KEY_DATE,     /* const char * */
+    KEY_LIST,     /* struct strings; a lone value is a list of one */
+    KEY_WORDS,    /* struct strings; a lone value is split at spaces */
+    KEY_COMMAND,  /* struct strings; a lone value is run by sh */
+    KEY_CHOICES,  /* unsigned: a bit for each index into `choices` */
+    KEY_VARIABLES, /* struct strings of NAME=value */
+    KEY_STRUCT,   /* a struct described by `keys` */
+    KEY_NODE,     /* const struct node *, for the caller to read */
+};
+
+/* A table ends with a row that has no name. */
+struct key {
+    const char *name;
+    enum key_type type;
+    size_t offset;
+    const char *const *choices;
+    const struct key *keys;
+    double most; /* for durations and sizes, if not 0 */
+    const char *past_most;
+};
+
+struct schema_reader {
+    struct arena *arena;
+    const char *path;
+    struct error *error;
+};
+
+/* Keys that the mapping lacks keep their values. `what` names the mapping in errors. */
+MUST_USE bool schema_read(const struct schema_reader *reader, const struct node *map,
+                          const char *what, const struct key *keys, void *into);
+
+/* Places the error that has just been set at `node`. Returns false. */
+bool schema_fail(const struct schema_reader *reader, const struct node *node);
+
+#endif

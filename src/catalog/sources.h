@@ -1,0 +1,24 @@
+/* Source files: their languages, and the patterns that name them. */
+#ifndef FUZZGATE_CATALOG_SOURCES_H
+#define FUZZGATE_CATALOG_SOURCES_H
+
+#include "catalog/config.h"
+
+enum { SOURCE_MAX_BYTES = 1 << 26 };
+
+enum language { LANGUAGE_NONE, LANGUAGE_C, LANGUAGE_CXX };
+
+enum language source_language(const char *path);
+
+/* Whether the file has a definition of LLVMFuzzerTestOneInput, and not only a declaration. */
+bool source_defines_harness(const char *path);
+
+/* Adds the paths that a shell pattern matches, where `**` spans folders. A file that has the
+ * pattern for its name matches alone. False if nothing does. */
+bool pattern_expand(struct arena *arena, const char *pattern, struct strings *paths);
+
+/* The target's source files, each once. It fails on a pattern that matches none. */
+MUST_USE bool sources_expand(struct arena *arena, const struct target *target, struct strings *files,
+                             struct error *error);
+
+#endif
