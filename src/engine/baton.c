@@ -84,10 +84,10 @@ static void pass_on(struct worker *worker) {
 
 static bool may_run(const struct worker *worker) {
     const struct crew *crew = worker->crew;
-    if (worker->settings.counted && crew->executions_left == 0)
-        return false;
     if (crew->command == COMMAND_DRAIN)
         return worker->roles & ROLE_VERIFY && !worker->self->drained;
+    if (worker->settings.counted && crew->executions_left == 0)
+        return false;
     return crew->command == COMMAND_RUN && crew->baton == worker->index;
 }
 
@@ -98,9 +98,23 @@ static bool another_is_urgent(const struct worker *worker) {
     return false;
 }
 
+/* A pause must not end a turn of a counted run: that would change its course. */
+static void sit_out_pause(struct worker *worker) {
+    struct member *self = worker->self;
+    self->nanoseconds += clock_ns() - self->turn_started_ns;
+    self->turn_started_ns = 0;
+    for (uint32_t wake = self->wake; worker->crew->command == COMMAND_PAUSE; wake = self->wake)
+        futex_wait(&self->wake, wake, IDLE_WAIT_MS);
+    self->turn_started_ns = clock_ns();
+}
+
 void baton_wait(struct worker *worker) {
     struct state *state = worker->state;
     struct member *self = worker->self;
+    if (state->has_baton && !self->turn_started_ns) /* a new process has taken over the turn */
+        self->turn_started_ns = clock_ns();
+    if (state->has_baton && worker->settings.counted && worker->crew->command == COMMAND_PAUSE)
+        sit_out_pause(worker);
     if (state->has_baton && (state->turn_ticks >= state->turn_limit || !may_run(worker) ||
                              another_is_urgent(worker)))
         pass_on(worker);
@@ -114,10 +128,9 @@ void baton_wait(struct worker *worker) {
         state->turn_limit =
             smaller(larger(worker->crew->total_ticks / 64, TURN_MIN_TICKS), TURN_MAX_TICKS);
         self->turn_started_ns = clock_ns();
+        self->first_turn_ns = self->first_turn_ns ? self->first_turn_ns : self->turn_started_ns;
         worker->last_tick = clock_ticks();
     }
-    if (worker->settings.counted)
-        worker->crew->executions_left--;
 }
 
 void baton_drained(struct worker *worker) {

@@ -16,6 +16,8 @@ static inline void baton_check(struct worker *worker) {
     if (UNLIKELY(state->turn_ticks >= state->turn_limit || worker->settings.counted ||
                  atomic_load_explicit(&worker->crew->command, memory_order_relaxed) != COMMAND_RUN))
         baton_wait(worker);
+    if (UNLIKELY(worker->settings.counted) && worker->crew->executions_left)
+        worker->crew->executions_left--;
 }
 
 #endif

@@ -74,12 +74,6 @@ static void work_alone(struct worker *worker) {
     worker->state->own_ticks += worker->ticks - start;
 }
 
-/* Waits for the baton without using up an execution of a counted run. */
-static void await_turn(struct worker *worker) {
-    baton_wait(worker);
-    worker->crew->executions_left += worker->settings.counted;
-}
-
 _Noreturn static void fuzz(struct worker *worker) {
     struct state *state = worker->state;
     if (state->retry) {
@@ -87,7 +81,7 @@ _Noreturn static void fuzz(struct worker *worker) {
         execute(worker, worker_history(worker, worker->self->executions - 1));
     }
     for (;;) {
-        await_turn(worker);
+        baton_wait(worker);
         if (import_next(worker))
             continue;
         if (worker->crew->command == COMMAND_DRAIN && worker->roles & ROLE_VERIFY) {
@@ -114,8 +108,7 @@ static enum probe_result probe_one(struct worker *worker, struct span input, boo
 
 _Noreturn static void probe(struct worker *worker) {
     struct job *job = &worker->self->job;
-    worker->state->leak_check_ticks = worker->state->all_ticks = 0;
-    for (; job->rounds; job->rounds--, job->next = job->first) {
+    for (; job->rounds; job->rounds--, job->next = 0) {
         for (struct record record; job->next < job->end && pool_get(worker->pool, job->next, &record);
              job->next++) {
             struct span input = {worker->pool->data + record.offset, record.size};

@@ -79,9 +79,12 @@ __attribute__((noinline)) static enum outcome call_and_survive(struct worker *wo
 
 enum outcome execute_start(struct worker *worker, struct span input) {
     struct member *self = worker->self;
-    if (worker->roles != ROLE_PROBE)
+    if (UNLIKELY(worker->roles == ROLE_PROBE)) {
+        self->executions++;
+    } else {
         baton_check(worker);
-    record(worker, input);
+        record(worker, input);
+    }
     running.heap_balance = heap_balance;
     running.size = input.size;
     if (UNLIKELY(self->slow_ms))

@@ -100,7 +100,7 @@ void heap_review(struct worker *worker, bool unbalanced) {
         unchecked.execution = self->executions;
         unchecked.position = self->history_position;
     }
-    if (unchecked.any &&
+    if (unchecked.any && worker->roles != ROLE_PROBE &&
         (worker->state->leak_check_ticks * LEAK_CHECK_TIME_PARTS <= worker->state->all_ticks ||
          self->executions - unchecked.execution > HISTORY_RECORDS / 2 ||
          self->history_position - unchecked.position > worker->settings.history_bytes / 2))

@@ -16,8 +16,8 @@
 enum {
     TICK_MS = 25,
     PAUSED_TICK_MS = 250,
-    HANG_SAMPLES = 12, /* the frames that all have in common are the loop */
-    SAMPLE_GAP_US = 1300,
+    HANG_SAMPLES = 48, /* the frames that all have in common are the loop */
+    SAMPLE_GAP_US = 900,
     KEY_LOG_BYTES = 1 << 15,
     LEAKY_CHILD_BYTES = 1 << 28, /* where a child is replaced, once the target is known to leak */
 };
@@ -72,7 +72,7 @@ static void end_child(const struct keeper *keeper, enum cause cause, int samples
     uint64_t execution = self->executions;
     for (int i = 0; i < samples && self->executions == execution && self->in_target; i++) {
         kill(keeper->child, SAMPLE_SIGNAL);
-        usleep(SAMPLE_GAP_US + 100 * (useconds_t)i);
+        usleep(SAMPLE_GAP_US + 13 * (useconds_t)i);
     }
     if (cause == CAUSE_HANG && (self->executions != execution || !self->in_target))
         return;

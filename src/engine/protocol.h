@@ -73,10 +73,10 @@ struct settings {
     uint8_t favour_values;
 };
 
-/* What a probe runs: records `next` to `end`, `rounds` times over, in one new child. */
+/* What a probe runs: the records before `end`, `rounds` times over, in one new child. */
 struct job {
     _Atomic uint32_t asked, done;
-    uint32_t first, next, end;
+    uint32_t next, end;
     uint64_t rounds;
     uint8_t track_coverage, finished;
 };
@@ -97,7 +97,7 @@ struct member {
     uint64_t child_start;      /* `executions` when the present child was made */
     uint64_t fuzzed, accepted; /* executions of made inputs; those that did not return -1 */
 
-    uint64_t nanoseconds, turn_started_ns; /* with the baton */
+    uint64_t nanoseconds, turn_started_ns, first_turn_ns; /* with the baton */
     uint64_t peak_rss_bytes, deaths;
     uint32_t counters, edges, behaviours;
     uint32_t next_inherited, next_news; /* the first records of each part not yet looked at */

@@ -1,0 +1,62 @@
+cmake_minimum_required(VERSION 3.18)
+project(fuzzgate VERSION 0.1.0 LANGUAGES C)
+
+option(FUZZGATE_TESTS "Build the unit tests" OFF)
+option(FUZZGATE_STRICT "Treat warnings as errors" OFF)
+option(FUZZGATE_SANITIZE "Build the program and the unit tests with ASan and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wno-missing-field-initializers
+                    $<$<BOOL:${FUZZGATE_STRICT}>:-Werror>)
+include_directories(src include)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 jansson sqlite3 libdw libarchive libmd)
+
+# The engine is linked into users' programs, whatever their compiler and sanitizers. Triage tells
+# its frames from theirs by the folder name in its debug information.
+file(GLOB engine_sources CONFIGURE_DEPENDS src/engine/*.c)
+add_library(engine STATIC ${engine_sources})
+set_target_properties(engine PROPERTIES OUTPUT_NAME fuzzgate POSITION_INDEPENDENT_CODE ON)
+target_compile_options(engine PRIVATE -O2 -g -U_FORTIFY_SOURCE -fno-semantic-interposition
+                       -fno-lto "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=fuzzgate-engine")
+
+add_custom_command(
+  OUTPUT reproduce_main_text.c
+  COMMAND ${CMAKE_COMMAND} -DNAME=reproduce_main_text -DOUTPUT=reproduce_main_text.c
+          -DINPUT=${PROJECT_SOURCE_DIR}/share/reproduce_main.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS share/reproduce_main.c cmake/embed.cmake
+  VERBATIM)
+
+file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/(engine|cli)/[^/]*$")
+add_library(core STATIC ${core_sources} reproduce_main_text.c)
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${CMAKE_DL_LIBS})
+if(FUZZGATE_SANITIZE)
+  target_compile_options(core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_link_options(core PUBLIC -fsanitize=address,undefined -no-pie)
+endif()
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(fuzzgate ${cli_sources})
+target_compile_definitions(fuzzgate PRIVATE FUZZGATE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(fuzzgate PRIVATE core)
+add_dependencies(fuzzgate engine)
+
+# The program looks for the engine and the headers beside itself, or in the installed layout.
+foreach(header fuzzgate.h fuzzer/FuzzedDataProvider.h)
+  configure_file(include/${header} include/${header} COPYONLY)
+endforeach()
+install(TARGETS fuzzgate RUNTIME DESTINATION bin)
+install(TARGETS engine ARCHIVE DESTINATION lib)
+install(DIRECTORY include/ DESTINATION include/fuzzgate)
+
+if(FUZZGATE_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

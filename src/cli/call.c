@@ -1,0 +1,62 @@
+#include "base/text.h"
+#include "cli/cli.h"
+#include "cli/terminal.h"
+#include "gate/verdict.h"
+#include "report/finding.h"
+#include "report/text.h"
+
+bool call_open_ledger(struct call *call) {
+    return ledger_open(&call->ledger, &call->project, &call->error);
+}
+
+bool call_build(struct call *call, const struct target *target, struct build *build) {
+    struct builder builder;
+    struct terminal terminal;
+    if (!builder_init(&builder, &call->project, false, &call->error))
+        return false;
+    builder.limit = call->options.build_time ? call->options.build_time : builder.limit;
+    builder.progress = terminal_open(&terminal).building;
+    builder.context = &terminal;
+    bool ok = build_one(&builder, target, build, &call->error);
+    terminal_close(&terminal);
+    return ok;
+}
+
+bool call_target(struct call *call, const char *name, const struct target **target) {
+    struct targets selected;
+    if (!project_select(&call->project, (struct strings){&name, 1, 0}, true, &selected, &call->error))
+        return false;
+    *target = selected.items[0];
+    return true;
+}
+
+enum status call_report_obstacle(struct call *call, json_t *item, const char *name, struct obstacle obstacle) {
+    json_put_text(item, "reason", obstacle.reason);
+    json_put_text(item, "fix", obstacle.fix && *obstacle.fix ? obstacle.fix : NULL);
+    json_put_text(item, "output", obstacle.output);
+    page_put(&call->page, STYLE_STRONG, "%s", name);
+    page_line(&call->page, STYLE_PLAIN, ": %s", obstacle.reason);
+    text_remedy(&call->page, item);
+    return STATUS_INCONCLUSIVE;
+}
+
+bool call_report_findings(struct call *call) {
+    const char *id;
+    json_t *finding, *findings = json_array();
+    json_object_foreach(call->ledger.met, id, finding) {
+        json_t *view = ledger_present(&call->ledger, finding, true);
+        json_array_append_new(findings, view);
+        page_end_line(&call->page);
+        finding_brief(&call->page, view);
+    }
+    json_object_set_new(call->document, "findings", findings);
+    return standing_of(findings, NULL).failing > 0;
+}
+
+bool call_choice(struct call *call, const char *flag, const char *value, const char *const *names, int *index) {
+    *index = value ? text_index(value, names) : 0;
+    if (*index >= 0)
+        return true;
+    error_usage(&call->error, "%s: '%s' is not known", flag, value);
+    return error_suggest(&call->error, value, names);
+}

@@ -1,0 +1,90 @@
+/* What every command gets: its options, its project, and the two places that it may print to. */
+#ifndef FUZZGATE_CLI_CLI_H
+#define FUZZGATE_CLI_CLI_H
+
+#include "gate/gate.h"
+#include "report/page.h"
+
+enum status {
+    STATUS_PASS,
+    STATUS_FAIL,
+    STATUS_USAGE,
+    STATUS_INCONCLUSIVE,
+    STATUS_BROKEN,
+    STATUS_ERROR, /* never an exit code: the call's error says which of the two it is */
+};
+
+struct options {
+    struct project_options project;
+    bool json, stats, raw, help, dry_run, fail_fast;
+    double time, build_time;
+    uint64_t jobs, runs, seed;
+    bool has_seed;
+    struct shard {
+        uint64_t index, count;
+    } shard;
+    const char *engine, *kind, *posture, *tag, *format, *output, *reason, *until, *good, *bad, *status, *target;
+    struct retention retention;
+};
+
+struct call {
+    struct options options;
+    struct strings arguments;
+    struct arena arena;
+    struct project project;
+    struct ledger ledger; /* once `call_open_ledger` has run */
+    /* What goes to stdout when the command returns: the document with --json, else the page. */
+    json_t *document;
+    struct page page;
+    struct error error;
+};
+
+struct subcommand {
+    const char *name, *arguments, *summary;
+    const char *flags; /* its own, separated by spaces */
+    size_t least, most; /* of arguments */
+    enum status (*run)(struct call *call);
+};
+
+extern const struct subcommand commands[]; /* ends in a row without a name */
+
+MUST_USE bool call_open_ledger(struct call *call);
+
+/* A build that fails is no error: it has an obstacle. */
+MUST_USE bool call_build(struct call *call, const struct target *target, struct build *build);
+
+/* The one target that `name` stands for. */
+MUST_USE bool call_target(struct call *call, const char *name, const struct target **target);
+
+/* Puts an obstacle into `item` and on the page. Returns STATUS_INCONCLUSIVE. */
+enum status call_report_obstacle(struct call *call, json_t *item, const char *name, struct obstacle obstacle);
+
+/* Puts the findings that this command has met into the document and on the page. True if one of
+ * them would fail the gate. */
+bool call_report_findings(struct call *call);
+
+/* The index of `value` in `names`; 0 if it is NULL. */
+MUST_USE bool call_choice(struct call *call, const char *flag, const char *value, const char *const *names, int *index);
+
+enum status command_run(struct call *call);
+enum status command_replay(struct call *call);
+enum status command_build(struct call *call);
+enum status command_probe(struct call *call);
+enum status command_list(struct call *call);
+enum status command_check(struct call *call);
+enum status command_doctor(struct call *call);
+enum status command_report(struct call *call);
+enum status command_findings_list(struct call *call);
+enum status command_findings_show(struct call *call);
+enum status command_findings_minimize(struct call *call);
+enum status command_findings_promote(struct call *call);
+enum status command_findings_accept(struct call *call);
+enum status command_findings_reject(struct call *call);
+enum status command_findings_bundle(struct call *call);
+enum status command_findings_bisect(struct call *call);
+enum status command_corpus_add(struct call *call);
+enum status command_corpus_minimize(struct call *call);
+enum status command_corpus_prune(struct call *call);
+enum status command_corpus_export(struct call *call);
+
+#endif

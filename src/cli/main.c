@@ -1,0 +1,106 @@
+#include "base/events.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "build/rewrite.h"
+#include "cli/arguments.h"
+#include "cli/terminal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static void print_error(const struct error *error) {
+    struct page page = {.colour = wants_colour(STDERR_FILENO)};
+    page_put(&page, STYLE_BAD, "error:");
+    page_line(&page, STYLE_PLAIN, " %s", error->message);
+    if (*error->hint)
+        page_line(&page, STYLE_PLAIN, "  fix: %s", error->hint);
+    terminal_say(&page);
+}
+
+/* Builds call fuzzgate back between the stages of a compiler. */
+static int run_stage(struct strings words) {
+    struct strings rest = {words.items + 1, words.count - 1, 0};
+    struct page printed = {0};
+    struct error error = {0};
+    bool ok = strcmp(words.items[0], REWRITE_GCC_COMMAND) == 0 ? rewrite_gcc_stage(rest, &error)
+                                                               : events_start(&error) && rewrite_clang_compile(rest, &printed.text, &error);
+    bool explained = printed.text.size > 0;
+    terminal_say(&printed);
+    if (!ok && !explained)
+        print_error(&error);
+    return !ok;
+}
+
+/* A descriptor of ours must not take the number of a standard stream that the caller closed. */
+static void fill_standard_streams(void) {
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
+        ;
+    if (fd >= 0)
+        close(fd);
+}
+
+static enum status dispatch(struct call *call, struct strings words) {
+    const struct subcommand *command;
+    if (words.count == 1 && (strcmp(words.items[0], "--version") == 0 || strcmp(words.items[0], "version") == 0)) {
+        page_line(&call->page, STYLE_PLAIN, "fuzzgate " FUZZGATE_VERSION);
+        return STATUS_PASS;
+    }
+    if (!arguments_parse(call, words, &command))
+        return STATUS_ERROR;
+    if (call->options.help) {
+        call->options.json = false;
+        arguments_help(&call->page, command);
+        return STATUS_PASS;
+    }
+    process_adopt_orphans();
+    if (!events_start(&call->error))
+        return STATUS_ERROR;
+    /* A broken configuration is no reason not to say what the machine can do. */
+    if (!project_open(&call->project, &call->options.project, &call->error) && (command->run != command_doctor || !call->project.root))
+        return STATUS_ERROR;
+    enum status status = command->run(call);
+    if (status == STATUS_ERROR || !call->ledger.failed)
+        return status;
+    call->error = call->ledger.failure;
+    return STATUS_ERROR;
+}
+
+static enum status conclude(struct call *call, enum status status) {
+    if (status == STATUS_ERROR) {
+        json_t *error = json_object();
+        json_put_text(error, "message", call->error.message);
+        json_put_text(error, "fix", *call->error.hint ? call->error.hint : NULL);
+        json_object_set_new(call->document, "error", error);
+    }
+    if (call->options.json) {
+        buffer_truncate(&call->page.text, 0);
+        json_write(&call->page.text, call->document);
+    }
+    if (!write_all(STDOUT_FILENO, buffer_view(&call->page.text)) && status != STATUS_ERROR && errno != EPIPE) {
+        error_system(&call->error, "write to", "stdout");
+        status = STATUS_ERROR;
+    }
+    if (status != STATUS_ERROR)
+        return status;
+    print_error(&call->error);
+    return call->error.usage ? STATUS_USAGE : STATUS_BROKEN;
+}
+
+int main(int argc, char **argv) {
+    struct strings words = {(const char **)argv + 1, argc > 0 ? (size_t)argc - 1 : 0, 0};
+    if (words.count > 1 && (strcmp(argv[1], REWRITE_GCC_COMMAND) == 0 || strcmp(argv[1], REWRITE_CLANG_COMMAND) == 0))
+        return run_stage(words);
+    fill_standard_streams();
+    struct call call = {.options.project.program = argc > 0 ? argv[0] : "fuzzgate", .document = json_object(), .page.colour = wants_colour(STDOUT_FILENO)};
+    enum status status = dispatch(&call, words);
+    process_end_all();
+    ledger_close(&call.ledger);
+    status = conclude(&call, status);
+    json_decref(call.document);
+    buffer_release(&call.page.text);
+    project_close(&call.project);
+    arena_release(&call.arena);
+    return events_interrupt() ? 128 + events_interrupt() : (int)status;
+}

@@ -1,0 +1,67 @@
+/* run, replay and build: the gate, in whole or in part. */
+#include "cli/cli.h"
+#include "cli/terminal.h"
+#include "gate/receipt.h"
+#include "report/text.h"
+
+#include <sys/random.h>
+
+static bool make_request(struct call *call, enum mode mode, struct request *request) {
+    const struct options *options = &call->options;
+    uint32_t chance;
+    if (getrandom(&chance, sizeof chance, 0) < 0)
+        chance = (uint32_t)clock_ns();
+    *request = (struct request){.mode = mode, .names = call->arguments, .box = options->time, .build_limit = options->build_time,
+                                .jobs = options->jobs, .seed = options->has_seed ? options->seed : chance, .runs = options->runs,
+                                .shard = options->shard.index, .shards = options->shard.count,
+                                .fail_fast = options->fail_fast, .dry = options->dry_run};
+    return call_choice(call, "--engine", options->engine, engine_names, &request->engine);
+}
+
+static enum status show_plan(struct call *call, struct gate *gate) {
+    json_decref(call->document);
+    call->document = receipt_of_plan(gate);
+    text_plan(&call->page, call->document);
+    return json_is_true(json_object_get(call->document, "ready")) ? STATUS_PASS : STATUS_INCONCLUSIVE;
+}
+
+static enum status show_receipt(struct call *call, struct gate *gate) {
+    json_t *receipt;
+    bool ok = gate_run(gate, &receipt, &call->error);
+    if (!receipt)
+        return STATUS_ERROR;
+    json_decref(call->document);
+    call->document = receipt;
+    if (call->options.stats)
+        text_statistics(&call->page, receipt);
+    text_receipt(&call->page, receipt);
+    if (!ok)
+        return STATUS_ERROR;
+    return json_text_is(receipt, "verdict", "pass") ? STATUS_PASS : json_text_is(receipt, "verdict", "fail") ? STATUS_FAIL : STATUS_INCONCLUSIVE;
+}
+
+static enum status run_gate(struct call *call, enum mode mode, bool only_build) {
+    struct terminal terminal;
+    struct request request;
+    struct gate gate;
+    if (!make_request(call, mode, &request))
+        return STATUS_ERROR;
+    bool ok = gate_plan(&gate, &call->project, request, terminal_open(&terminal), &call->error) &&
+              (!only_build || gate_build(&gate, &call->error));
+    enum status status = !ok ? STATUS_ERROR : only_build || request.dry ? show_plan(call, &gate) : show_receipt(call, &gate);
+    terminal_close(&terminal);
+    gate_close(&gate);
+    return status;
+}
+
+enum status command_run(struct call *call) {
+    return run_gate(call, MODE_RUN, false);
+}
+
+enum status command_replay(struct call *call) {
+    return run_gate(call, MODE_REPLAY, false);
+}
+
+enum status command_build(struct call *call) {
+    return run_gate(call, MODE_REPLAY, true);
+}

@@ -1,0 +1,206 @@
+#include "gate/gate.h"
+
+#include "base/events.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "gate/fleet.h"
+#include "gate/receipt.h"
+#include "gate/upkeep.h"
+#include "triage/sweep.h"
+
+#include <sys/random.h>
+#include <sys/stat.h>
+
+static const double retention_grace = 1.4;
+
+static bool is_among(struct targets targets, const struct target *target) {
+    for (size_t i = 0; i < targets.count; i++)
+        if (targets.items[i] == target)
+            return true;
+    return false;
+}
+
+static size_t enter_targets(struct gate *gate, struct targets selected) {
+    struct arena *arena = &gate->project->arena;
+    const struct request *request = &gate->request;
+    struct targets all = {0};
+    size_t turn = 0, taking_part = 0;
+    for (size_t i = 0; i < gate->project->config.targets.count; i++)
+        *LIST_PUSH(arena, &all) = gate->project->config.targets.items[i];
+    for (size_t i = 0; i < selected.count; i++)
+        if (!is_among(all, selected.items[i]))
+            *LIST_PUSH(arena, &all) = selected.items[i];
+    for (size_t i = 0; i < all.count; i++) {
+        const struct target *target = all.items[i];
+        struct entrant *entrant = LIST_PUSH(arena, gate);
+        *entrant = (struct entrant){.target = target, .driver = driver_for(request->engine > 0 ? request->engine : target->engine)};
+        if (target->posture == POSTURE_HELD)
+            entrant->absence = arena_printf(arena, "held: %s", target->reason);
+        else if (!is_among(selected, target))
+            entrant->absence = "not selected";
+        else if (request->shards && turn++ % request->shards != request->shard - 1)
+            entrant->absence = arena_printf(arena, "not selected: it is in shard %zu/%zu", (turn - 1) % request->shards + 1, request->shards);
+        taking_part += !entrant->absence;
+    }
+    return taking_part;
+}
+
+static bool load_files(struct gate *gate, struct entrant *entrant, struct error *error) {
+    struct stat status;
+    if (!project_load_files(gate->project, entrant->target, &entrant->dictionary, error) ||
+        !project_seed_files(&gate->project->arena, entrant->target, &entrant->seeds, error))
+        return false;
+    /* Promoted findings go first: they matter most where the box is too small for all. */
+    for (size_t i = 0, promoted = 0; i < entrant->seeds.count; i++) {
+        const char *path = entrant->seeds.items[i];
+        if (text_starts(path_name(path), "finding-")) {
+            entrant->seeds.items[i] = entrant->seeds.items[promoted];
+            entrant->seeds.items[promoted++] = path;
+        } else if (gate->request.mode == MODE_RUN && stat(path, &status) == 0 && status.st_size > INPUT_MAX_BYTES) {
+            error_usage(error, "the seed %s is larger than the limit of %s for an input", path, label_size(INPUT_MAX_BYTES).text);
+            return error_hint(error, "shorten or remove it");
+        }
+    }
+    return true;
+}
+
+static bool check_box(const struct request *request, size_t targets, struct error *error) {
+    size_t turns = (targets + request->jobs - 1) / request->jobs;
+    if (request->shards && targets == 0) {
+        error_usage(error, "shard %zu/%zu has no target", request->shard, request->shards);
+        return error_hint(error, "use no more shards than there are targets");
+    }
+    if (request->mode != MODE_RUN || request->box >= (double)turns * floor_seconds)
+        return true;
+    error_usage(error, "a box of %s is too small for %zu target%s on %zu core%s: each needs %s of one core", label_duration(request->box).text,
+                targets, plural(targets), request->jobs, plural(request->jobs), label_duration(floor_seconds).text);
+    return error_hint(error, "give it --time %gs or more, or split the targets over machines with --shard I/N", (double)turns * floor_seconds);
+}
+
+bool gate_plan(struct gate *gate, struct project *project, struct request request, struct observer observer, struct error *error) {
+    struct targets selected;
+    struct known known;
+    request.box = request.box ? request.box : project->config.time;
+    request.jobs = request.jobs ? request.jobs : usable_cores();
+    *gate = (struct gate){.project = project, .request = request, .observer = observer, .began = now()};
+    if (!project_select(project, request.names, !request.dry, &selected, error) ||
+        !check_box(&request, enter_targets(gate, selected), error) || !known_load(&project->arena, &known, error))
+        return false;
+    for (size_t i = 0; i < gate->count; i++)
+        if (!gate->items[i].absence && !load_files(gate, &gate->items[i], error))
+            return false;
+    if (!builder_init(&gate->builder, project, request.dry, error))
+        return false;
+    gate->builder.jobs = request.jobs;
+    gate->builder.limit = request.build_limit ? request.build_limit : gate->builder.limit;
+    gate->builder.progress = observer.building;
+    gate->builder.context = observer.context;
+    for (size_t i = 0; i < gate->count; i++)
+        if (!gate->items[i].absence)
+            build_prepare(&gate->builder, gate->items[i].target, &gate->items[i].build);
+    return true;
+}
+
+bool gate_build(struct gate *gate, struct error *error) {
+    struct build **builds = (struct build **)arena_take(&gate->project->arena, (gate->count + 1) * sizeof *builds);
+    size_t count = 0;
+    for (size_t i = 0; i < gate->count; i++)
+        if (!gate->items[i].absence)
+            builds[count++] = &gate->items[i].build;
+    bool ok = build_all(&gate->builder, builds, count, error);
+    gate->build_seconds = now() - gate->began;
+    return ok;
+}
+
+static void store_receipt(struct gate *gate, const json_t *receipt) {
+    struct buffer text = {0};
+    struct error error;
+    json_write(&text, receipt);
+    ledger_note(&gate->ledger,
+                file_replace_lazily(path_join(&gate->project->arena, gate->folder, "receipt.json"), buffer_view(&text), &error) &&
+                    store_put_run(gate->ledger.store, receipt, &error), &error);
+    buffer_release(&text);
+}
+
+void gate_checkpoint(struct gate *gate) {
+    json_t *receipt = receipt_make(gate);
+    store_receipt(gate, receipt);
+    json_decref(receipt);
+}
+
+/* Each target may use its share of what is left, so that one which hangs starves no other. */
+static bool replay(struct gate *gate, struct error *error) {
+    double deadline = gate->started + gate->request.box;
+    size_t left = 0;
+    for (size_t i = 0; i < gate->count; i++)
+        left += entrant_is_fit(&gate->items[i]);
+    for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count && !gate->cut_short; entrant++) {
+        struct sweep sweep;
+        if (!entrant_is_fit(entrant))
+            continue;
+        left--;
+        double reserved = earlier((double)left * floor_seconds, (deadline - now()) * (double)left / (double)(left + 1));
+        triage_open(&entrant->triage, &gate->ledger, NULL, &entrant->build, (struct pastime){0});
+        if (!sweep_files(&entrant->triage, entrant->seeds, deadline - reserved, &sweep, error))
+            return false;
+        entrant->tally = (struct tally){.executions = sweep.executions, .sanitized_executions = sweep.sanitized_executions,
+                                        .edges = sweep.edges, .peak_rss_bytes = sweep.peak_rss_bytes, .seeds = entrant->seeds.count,
+                                        .seeds_replayed = sweep.ran, .leaks_unchecked = sweep.leaks_unchecked};
+        triage_finish(&entrant->triage);
+        gate->cut_short = gate->request.fail_fast && receipt_fails(gate);
+    }
+    return true;
+}
+
+static void apply_retention(struct gate *gate) {
+    for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++) {
+        struct upkeep upkeep;
+        struct error error;
+        if (!entrant->fuzzer || events_interrupt() || gate->ledger.failed)
+            continue;
+        ledger_note(&gate->ledger, upkeep_prune(&gate->ledger, entrant->target, &entrant->build, entrant->target->retention,
+                                                gate->started + gate->request.box + retention_grace, &upkeep, &error), &error);
+        entrant->pruned = upkeep.before.files - upkeep.after.files;
+        entrant->tally.corpus -= entrant->pruned < entrant->tally.corpus ? entrant->pruned : entrant->tally.corpus;
+    }
+}
+
+bool gate_run(struct gate *gate, json_t **receipt, struct error *error) {
+    struct project *project = gate->project;
+    uint32_t chance = 0;
+    if (getrandom(&chance, sizeof chance, 0) < 0)
+        chance = (uint32_t)clock_ns();
+    gate->id = arena_printf(&project->arena, "%s-%06x", label_utc("%Y%m%d-%H%M%S").text, chance & 0xffffff);
+    gate->folder = arena_printf(&project->arena, "%s/runs/%s", project->state, gate->id);
+    *receipt = NULL;
+    if (!ledger_open(&gate->ledger, project, error) || !inbox_open(&gate->inbox, project, gate->id, error) || !gate_build(gate, error))
+        return false;
+    gate->started = now();
+    if (gate->request.mode == MODE_REPLAY && !replay(gate, error))
+        return false;
+    if (gate->request.mode == MODE_RUN) {
+        fleet_run(gate);
+        apply_retention(gate);
+    }
+    gate->ended = now();
+    bool failed_before = gate->ledger.failed;
+    store_receipt(gate, *receipt = receipt_make(gate));
+    if (gate->ledger.failed && !failed_before) {
+        json_decref(*receipt);
+        store_receipt(gate, *receipt = receipt_make(gate));
+    }
+    *error = gate->ledger.failure;
+    return !gate->ledger.failed;
+}
+
+void gate_close(struct gate *gate) {
+    for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++) {
+        if (entrant->fuzzer)
+            entrant->driver->close(entrant->fuzzer);
+        triage_close(&entrant->triage);
+    }
+    inbox_close(&gate->inbox);
+    ledger_close(&gate->ledger);
+}

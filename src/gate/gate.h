@@ -1,0 +1,76 @@
+/* One run of the gate: what was asked, each target's part in it, and what came of that. */
+#ifndef FUZZGATE_GATE_GATE_H
+#define FUZZGATE_GATE_GATE_H
+
+#include "triage/triage.h"
+
+enum mode { MODE_RUN, MODE_REPLAY };
+
+struct request {
+    enum mode mode;
+    struct strings names;
+    double box, build_limit; /* the configuration's if 0 */
+    size_t jobs;             /* the usable cores if 0 */
+    uint64_t seed, runs;
+    size_t shard, shards; /* from 1; 0 for all */
+    int engine;           /* overrides each target's if above 0 */
+    bool fail_fast, dry;
+};
+
+/* Gets the receipt as it stands every `interval`, and after each new finding. */
+struct observer {
+    void (*building)(void *context, size_t done, size_t all);
+    void (*fuzzing)(void *context, const json_t *receipt);
+    double interval;
+    void *context;
+};
+
+struct entrant {
+    const struct target *target;
+    const char *absence; /* why it was not selected, or is held; NULL if it takes part */
+    struct build build;
+    struct dictionary dictionary;
+    struct strings seeds;
+    const struct driver *driver;
+    void *fuzzer;
+    struct triage triage;
+    struct tally tally;
+    uint64_t pruned;
+};
+
+struct gate {
+    struct project *project;
+    struct request request;
+    struct observer observer;
+    struct ledger ledger;
+    struct inbox inbox;
+    struct builder builder;
+    const char *id, *folder;
+    struct entrant *items;
+    size_t count, capacity;
+    double began;   /* the command */
+    double started; /* the box; 0 before */
+    double build_seconds, ended;
+    bool cut_short; /* by --fail-fast */
+};
+
+/* Whether it is built and may run. */
+static inline bool entrant_is_fit(const struct entrant *entrant) {
+    return !entrant->absence && !entrant->build.obstacle.reason;
+}
+
+/* Selects the targets, and refuses what cannot work. It writes nothing in a dry run. */
+MUST_USE bool gate_plan(struct gate *gate, struct project *project, struct request request,
+                        struct observer observer, struct error *error);
+
+MUST_USE bool gate_build(struct gate *gate, struct error *error);
+
+/* Builds and runs. Once there is a `*receipt` it is the caller's, even if this fails. */
+MUST_USE bool gate_run(struct gate *gate, json_t **receipt, struct error *error);
+
+/* Stores the receipt as it stands, so that a run which is killed can be read. */
+void gate_checkpoint(struct gate *gate);
+
+void gate_close(struct gate *gate);
+
+#endif

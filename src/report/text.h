@@ -1,0 +1,17 @@
+/* Receipts and plans for people. */
+#ifndef FUZZGATE_REPORT_TEXT_H
+#define FUZZGATE_REPORT_TEXT_H
+
+#include "report/page.h"
+
+void text_receipt(struct page *page, const json_t *receipt);
+
+/* Each target's means, with what they cost and gave. */
+void text_statistics(struct page *page, const json_t *receipt);
+
+void text_plan(struct page *page, const json_t *plan);
+
+/* The `fix` and `output` of an item that has them, indented. */
+void text_remedy(struct page *page, const json_t *item);
+
+#endif

@@ -1,0 +1,26 @@
+/* state.db: runs, findings and what the probe saw. All SQL is here. */
+#ifndef FUZZGATE_STORE_STORE_H
+#define FUZZGATE_STORE_STORE_H
+
+#include "base/error.h"
+#include "base/json.h"
+
+struct store;
+
+/* Makes the file if it is missing, and brings an older schema up to date. */
+MUST_USE bool store_open(const char *path, struct store **store, struct error *error);
+void store_close(struct store *store); /* accepts NULL */
+
+/* Each replaces the row with the same id. */
+MUST_USE bool store_put_run(struct store *store, const json_t *receipt, struct error *error);
+MUST_USE bool store_put_finding(struct store *store, const json_t *finding, struct error *error);
+
+/* A new array of those whose id starts with `prefix`. Runs come newest first, and at most two. */
+MUST_USE bool store_runs(struct store *store, const char *prefix, json_t **receipts, struct error *error);
+MUST_USE bool store_findings(struct store *store, const char *prefix, json_t **findings, struct error *error);
+
+/* `outcome` is `clean` or a finding's id. */
+MUST_USE bool store_add_probe(struct store *store, const char *target, const char *input_sha1,
+                              const char *outcome, struct error *error);
+
+#endif

@@ -1,0 +1,301 @@
+#include "triage/diagnosis.h"
+
+#include "base/files.h"
+#include "base/process.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+enum { MAX_TRACES = 64, MAX_FRAMES = 512, DETAIL_MAX_BYTES = 160, NULL_PAGE_BYTES = 4096 };
+
+/* The first row whose `text` is in a report's heading applies. */
+struct kind {
+    const char *text, *kind, *class, *family;
+};
+
+static const struct kind sanitizer_kinds[] = {
+    {"stack-overflow", "stack-overflow", "memory", NULL},
+    {"double-free", "double-free", "memory", NULL},
+    {"attempting free", "bad-free", "memory", NULL},
+    {"-buffer-", NULL, "memory", "out-of-bounds"},
+    {"unknown-crash", "wild-access", "memory", "out-of-bounds"},
+    {"container-overflow", NULL, "memory", "out-of-bounds"},
+    {"negative-size-param", NULL, "memory", "out-of-bounds"},
+    {"SEGV", "wild-access", "memory", "out-of-bounds"},
+    {"BUS", "bus-error", "memory", "out-of-bounds"},
+    {"ABRT", "abort", "abort", NULL},
+    {"ILL", "trap", "abort", NULL},
+    {"TRAP", "trap", "abort", NULL},
+    {"FPE", "division-by-zero", "undefined", NULL},
+    {"requested allocation size", "out-of-memory", "oom", NULL},
+    {"out of memory", "out-of-memory", "oom", NULL},
+    {"parameters overflow", "out-of-memory", "oom", NULL},
+    {"data race", "data-race", "race", NULL},
+    {"lock-order-inversion", NULL, "race", NULL},
+    {"mutex", "mutex-misuse", "race", NULL},
+    {"", NULL, "memory", NULL},
+};
+
+static const struct kind undefined_kinds[] = {
+    {"out of bounds for type", "index-out-of-bounds", "memory", "out-of-bounds"},
+    {"null pointer passed", "null-argument", "undefined", NULL},
+    {"offset", "pointer-overflow", "undefined", NULL},
+    {"null pointer", "null-dereference", "memory", NULL},
+    {"signed integer overflow", "signed-integer-overflow", "undefined", NULL},
+    {"negation of", "signed-integer-overflow", "undefined", NULL},
+    {"division of", "signed-integer-overflow", "undefined", NULL},
+    {"unsigned integer overflow", "unsigned-integer-overflow", "undefined", NULL},
+    {"division by zero", "division-by-zero", "undefined", NULL},
+    {"shift", "invalid-shift", "undefined", NULL},
+    {"misaligned", "misaligned-access", "undefined", NULL},
+    {"pointer index expression", "pointer-overflow", "undefined", NULL},
+    {"outside the range", "float-cast-overflow", "undefined", NULL},
+    {"not a valid value", "invalid-value", "undefined", NULL},
+    {"unreachable", "unreachable", "undefined", NULL},
+    {"without returning a value", "missing-return", "undefined", NULL},
+    {"variable length array", "invalid-array-size", "undefined", NULL},
+    {"", "undefined-behaviour", "undefined", NULL},
+};
+
+static bool has(struct bytes text, const char *part) {
+    return bytes_after(text, part).data != NULL;
+}
+
+static const char *short_copy(struct arena *arena, struct bytes text) {
+    text = bytes_trim(bytes_until(text, "\n"));
+    if (text.size <= DETAIL_MAX_BYTES)
+        return arena_copy(arena, text);
+    return arena_printf(arena, "%.*s...", DETAIL_MAX_BYTES, text.data);
+}
+
+static uint64_t number_at(struct bytes text, int base) {
+    char digits[24] = {0};
+    if (text.size)
+        memcpy(digits, text.data, text.size < sizeof digits ? text.size : sizeof digits - 1);
+    return strtoull(digits, NULL, base);
+}
+
+static void set_kind(struct fault *fault, const char *kind, const char *class) {
+    fault->kind = fault->family = kind;
+    fault->class = class;
+}
+
+static void classify(struct arena *arena, struct fault *fault, const struct kind *row, struct bytes heading) {
+    while (*row->text && !has(heading, row->text))
+        row++;
+    set_kind(fault, row->kind ? row->kind : short_copy(arena, bytes_until(heading, " :")), row->class);
+    fault->family = row->family ? row->family : fault->kind;
+}
+
+/* A line such as `    #3 0x4f1234  (/path/program+0x4f1234)`. */
+static bool parse_frame(struct symbols *symbols, struct bytes line, uint64_t *depth, struct frames *frames) {
+    char module[PATH_MAX];
+    line = bytes_trim(line);
+    struct bytes path = bytes_after(line, " ("), offset = {0};
+    if (line.size < 2 || line.data[0] != '#' || !isdigit((unsigned char)line.data[1]) || !path.data)
+        return false;
+    for (struct bytes next = path; (next = bytes_after(next, "+0x")).data;)
+        offset = next;
+    size_t size = offset.data ? (size_t)(offset.data - path.data) - 3 : 0;
+    if (!offset.data || size >= sizeof module)
+        return false;
+    memcpy(module, path.data, size);
+    module[size] = '\0';
+    *depth = number_at(bytes_after(line, "#"), 10);
+    *frames = symbols_lookup(symbols, module, number_at(offset, 16));
+    return true;
+}
+
+static void read_traces(struct arena *arena, struct symbols *symbols, struct bytes report, struct fault *fault) {
+    struct bytes line, title = {0};
+    struct trace *trace = NULL;
+    struct frames frames;
+    bool below_harness = false;
+    for (uint64_t depth; bytes_next_line(&report, &line);) {
+        if (!parse_frame(symbols, line, &depth, &frames)) {
+            if (bytes_trim(line).size && !has(line, "Hint: ") && !has(line, "note: "))
+                title = has(line, "==") && bytes_after(bytes_after(line, "=="), "==").data ? bytes_after(bytes_after(line, "=="), "==") : line;
+            continue;
+        }
+        if (depth == 0 || !trace) {
+            if (fault->count == MAX_TRACES)
+                return;
+            trace = LIST_PUSH(arena, fault);
+            trace->title = short_copy(arena, title);
+            below_harness = false;
+        }
+        for (size_t i = 0; i < frames.count && !below_harness && trace->frames.count < MAX_FRAMES; i++) {
+            *LIST_PUSH(arena, &trace->frames) = frames.items[i];
+            below_harness = strcmp(frames.items[i].function, "LLVMFuzzerTestOneInput") == 0;
+        }
+    }
+}
+
+static bool is_heading(struct bytes line) {
+    return has(line, ": runtime error: ") ||
+           (has(line, "Sanitizer: ") && (has(line, "ERROR: ") || has(line, "WARNING: ")) && !has(line, "failed to")) ||
+           (bytes_start(line, ENGINE_TAG) && !has(line, " sample") && !has(line, " leak"));
+}
+
+/* From the last heading on: a target may print anything before it dies. */
+static struct bytes last_report(struct bytes log) {
+    struct bytes rest = log, line, report = {log.data + log.size, 0};
+    while (bytes_next_line(&rest, &line))
+        if (is_heading(line))
+            report = (struct bytes){line.data, (size_t)(log.data + log.size - line.data)};
+    return report;
+}
+
+/* What follows the last `marker` in the final lines before a report. */
+static struct bytes last_words(struct bytes log, struct bytes report, const char *marker) {
+    size_t size = (size_t)(report.data - log.data), reach = size < 2048 ? size : 2048;
+    struct bytes found = {0};
+    for (struct bytes next = {report.data - reach, reach}; (next = bytes_after(next, marker)).data;)
+        found = next;
+    return found;
+}
+
+static void explain_abort(struct arena *arena, struct fault *fault, struct bytes log, struct bytes report) {
+    struct bytes assertion = last_words(log, report, ": Assertion "), type = last_words(log, report, "throwing an instance of '");
+    if (assertion.data) {
+        assertion = bytes_until(assertion, "\n");
+        assertion.size -= assertion.size && assertion.data[assertion.size - 1] == '.';
+        fault->kind = "assertion";
+        fault->detail = short_copy(arena, assertion);
+    } else if (type.data) {
+        fault->kind = "uncaught exception";
+        fault->detail = short_copy(arena, bytes_until(type, "'"));
+    }
+}
+
+static void read_undefined(struct arena *arena, struct fault *fault, struct bytes heading) {
+    static const char marker[] = ": runtime error: ";
+    struct bytes message = bytes_after(heading, marker);
+    char *place = arena_copy(arena, (struct bytes){heading.data, heading.size - message.size - strlen(marker)});
+    classify(arena, fault, undefined_kinds, message);
+    fault->detail = short_copy(arena, bytes_start(message, "signed integer overflow: ") ? bytes_after(message, ": ") : message);
+    char *name = (char *)path_name(place), *colon = strchr(name, ':');
+    if (colon) {
+        *colon = '\0';
+        fault->reported_file = name;
+        fault->reported_line = (unsigned)strtoul(colon + 1, NULL, 10);
+    }
+}
+
+static void read_sanitizer(struct arena *arena, struct fault *fault, struct bytes heading, struct bytes report) {
+    struct bytes message = bytes_after(heading, "Sanitizer: "), start = bytes_until(report, "#");
+    classify(arena, fault, sanitizer_kinds, message);
+    if (has(heading, "WARNING: ThreadSanitizer") && !has(message, "use-after-free")) {
+        fault->class = "race";
+        fault->keying = KEYING_PAIR;
+        return;
+    }
+    fault->access = has(start, "WRITE ") ? "write" : has(start, "READ ") ? "read" : NULL;
+    struct bytes size = bytes_after(start, " of size ");
+    if (fault->access)
+        fault->detail = size.data ? arena_printf(arena, "%s of %llu", fault->access, (unsigned long long)number_at(size, 10)) : fault->access;
+    struct bytes address = bytes_after(message, "SEGV on unknown address 0x");
+    if (address.data && number_at(address, 16) < NULL_PAGE_BYTES && !has(start, "high value address"))
+        set_kind(fault, "null-dereference", "memory");
+}
+
+static void read_signal(struct arena *arena, struct fault *fault, int number) {
+    const char *name = sigabbrev_np(number);
+    if (number == SIGSEGV || number == SIGBUS || number == SIGABRT || number == SIGILL || number == SIGTRAP || number == SIGFPE)
+        classify(arena, fault, sanitizer_kinds, bytes_of(name));
+    else
+        set_kind(fault, name ? arena_printf(arena, "SIG%s", name) : "signal", "abort");
+}
+
+static struct faults split_leaks(struct arena *arena, const struct fault *whole) {
+    struct faults faults = {0};
+    for (size_t i = 0; i < whole->count; i++) {
+        /* Blocks that only point at each other have no direct leak. */
+        if (i > 0 && !text_starts(whole->items[i].title, "Direct"))
+            continue;
+        struct fault *fault = LIST_PUSH(arena, &faults);
+        *fault = (struct fault){.items = &whole->items[i], .count = 1};
+        set_kind(fault, "leak", "leak");
+        uint64_t size = number_at(bytes_after(bytes_of(whole->items[i].title), " of "), 10);
+        fault->detail = arena_printf(arena, "%llu byte%s allocated", (unsigned long long)size, plural(size));
+    }
+    return faults;
+}
+
+static void read_death(struct arena *arena, struct fault *fault, struct death death, struct bytes report) {
+    struct bytes heading = bytes_until(report, "\n");
+    if (bytes_start(heading, ENGINE_TAG "stack-overflow"))
+        set_kind(fault, "stack-overflow", "memory");
+    else if (bytes_start(heading, ENGINE_TAG "signal"))
+        read_signal(arena, fault, (int)number_at(bytes_after(heading, "signal "), 10));
+    else if (has(heading, ": runtime error: "))
+        read_undefined(arena, fault, heading);
+    else if (has(heading, "Sanitizer: "))
+        read_sanitizer(arena, fault, heading, report);
+    else if (WIFSIGNALED(death.wait_status))
+        read_signal(arena, fault, WTERMSIG(death.wait_status));
+    else {
+        set_kind(fault, "exit", "abort");
+        fault->detail = arena_printf(arena, "the process %s", describe_ending(arena, death.wait_status));
+    }
+    if (strcmp(fault->kind, "abort") == 0)
+        explain_abort(arena, fault, death.log, report);
+    if (strcmp(fault->kind, "stack-overflow") == 0)
+        fault->keying = KEYING_CYCLE;
+    if (strcmp(fault->class, "oom") == 0)
+        fault->keying = KEYING_FUNCTION;
+}
+
+struct faults diagnose(struct arena *arena, struct symbols *symbols, struct death death) {
+    struct fault fault = {0};
+    struct faults faults = {0};
+    struct bytes report = last_report(death.log), samples = bytes_after(death.log, ENGINE_TAG "sample");
+    if (death.cause == CAUSE_HANG) {
+        set_kind(&fault, "timeout", "hang");
+        fault.keying = KEYING_SAMPLES;
+        report = samples;
+    } else if (death.cause == CAUSE_MEMORY) {
+        set_kind(&fault, death.executions > 1 ? "memory-growth" : "out-of-memory", "oom");
+        fault.keying = death.executions > 1 ? KEYING_TARGET : KEYING_FUNCTION;
+        report = bytes_start(report, ENGINE_TAG "out-of-memory") ? report : samples;
+    } else if (death.cause == CAUSE_SLOW) {
+        set_kind(&fault, "slow-input", "slow");
+        fault.keying = KEYING_TARGET;
+    } else if (death.cause == CAUSE_LEAK) {
+        set_kind(&fault, "leak", "leak");
+    } else if (death.cause == CAUSE_EXIT) {
+        set_kind(&fault, "exit", "abort");
+        fault.detail = arena_printf(arena, "status %s", short_copy(arena, bytes_after(report, "exit ")));
+    } else {
+        read_death(arena, &fault, death, report);
+    }
+    read_traces(arena, symbols, report, &fault);
+    if (death.cause == CAUSE_LEAK && fault.count)
+        return split_leaks(arena, &fault);
+    *LIST_PUSH(arena, &faults) = fault;
+    return faults;
+}
+
+void symbolise_log(struct symbols *symbols, struct bytes log, struct buffer *out) {
+    struct frames frames;
+    size_t number = 0;
+    uint64_t depth;
+    for (struct bytes line; bytes_next_line(&log, &line);) {
+        if (!parse_frame(symbols, line, &depth, &frames)) {
+            buffer_add(out, line);
+            buffer_add_text(out, "\n");
+            continue;
+        }
+        number = depth ? number : 0;
+        for (const struct frame *frame = frames.items; frame < frames.items + frames.count; frame++) {
+            if (frame->file)
+                buffer_printf(out, "    #%zu %s %s:%u\n", number++, frame->function, frame->file, frame->line);
+            else
+                buffer_printf(out, "    #%zu %s (%s)\n", number++, frame->function, path_name(frame->module));
+        }
+    }
+}

@@ -1,0 +1,61 @@
+/* A project's findings: their files, their rows, and what fuzz/known.yaml says of them. */
+#ifndef FUZZGATE_TRIAGE_LEDGER_H
+#define FUZZGATE_TRIAGE_LEDGER_H
+
+#include "build/build.h"
+#include "catalog/known.h"
+#include "store/store.h"
+#include "triage/diagnosis.h"
+
+enum { FINDING_MAX_BYTES = 1 << 27 };
+
+struct ledger {
+    struct project *project;
+    struct store *store;
+    struct known known;
+    const char *commit; /* may be NULL */
+    bool dirty;
+    json_t *met; /* the findings that this command has met, by id */
+    /* The first write that failed. Work goes on in memory, so that the receipt holds all. */
+    bool failed;
+    struct error failure;
+};
+
+struct sighting {
+    const struct build *build;
+    size_t variant;
+    const struct fault *fault;
+    struct bytes input, original, log;
+    const char *status; /* new, unconfirmed or flaky */
+    unsigned reproduced, tries;
+    double seconds; /* from the start of fuzzing; 0 if fuzzing did not find it */
+};
+
+MUST_USE bool ledger_open(struct ledger *ledger, struct project *project, struct error *error);
+void ledger_close(struct ledger *ledger);
+
+/* Keeps `error` as the ledger's failure unless `ok`. */
+void ledger_note(struct ledger *ledger, bool ok, const struct error *error);
+
+/* Writes the files and then the row. An input that it replaces is kept beside the new one. */
+void ledger_record(struct ledger *ledger, const struct sighting *sighting);
+
+/* The finding, if this command has met it; `target` is then added to its targets. */
+const json_t *ledger_meet_again(struct ledger *ledger, const char *id, const struct target *target);
+
+void ledger_mark_fixed(struct ledger *ledger, const char *id);
+
+/* A new reference to the one finding whose id starts with `prefix`. Entries of known.yaml that the
+ * state does not have count too. */
+MUST_USE bool ledger_find(struct ledger *ledger, const char *prefix, json_t **finding, struct error *error);
+/* A new array of all. */
+MUST_USE bool ledger_all(struct ledger *ledger, json_t **findings, struct error *error);
+
+/* `name` is input, original or log. */
+const char *ledger_path(struct ledger *ledger, const char *id, const char *name);
+MUST_USE bool ledger_read_input(struct ledger *ledger, const json_t *finding, struct buffer *input, struct error *error);
+
+/* A new copy for users: with its paths, its command, and the status that known.yaml gives it. */
+json_t *ledger_present(struct ledger *ledger, const json_t *finding, bool in_receipt);
+
+#endif

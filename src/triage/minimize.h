@@ -1,0 +1,23 @@
+/* Makes a reproducer smaller while it shows the same fault. */
+#ifndef FUZZGATE_TRIAGE_MINIMIZE_H
+#define FUZZGATE_TRIAGE_MINIMIZE_H
+
+#include "triage/probe.h"
+
+struct goal {
+    struct probe *probe;
+    size_t variant;
+    double deadline, hang_limit;
+    bool one_at_a_time; /* the fault shows only when the process ends, or may depend on earlier inputs */
+    size_t patience;    /* how many random candidates in a row may fail */
+    /* Whether what `ran` did is the fault in question. */
+    bool (*matches)(void *context, const struct observation *observation, const struct sequence *ran);
+    void *context;
+};
+
+void minimize_input(const struct goal *goal, struct buffer *input);
+
+/* Drops inputs; where there are several rounds, it keeps the number of executions. */
+void minimize_sequence(const struct goal *goal, struct arena *arena, struct sequence *sequence);
+
+#endif

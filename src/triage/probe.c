@@ -1,0 +1,125 @@
+#include "triage/probe.h"
+
+#include "base/events.h"
+#include "base/process.h"
+#include "base/units.h"
+
+static const double look_seconds = 0.1;
+
+void probe_open(struct probe *probe, const struct build *build, struct pastime pastime) {
+    *probe = (struct probe){.build = build, .pastime = pastime};
+}
+
+void probe_close(struct probe *probe) {
+    for (size_t i = 0; i < MAX_VARIANTS; i++)
+        host_close(&probe->hosts[i]);
+    inputs_close(&probe->inputs);
+    buffer_release(&probe->log);
+    arena_release(&probe->arena);
+    probe_open(probe, probe->build, probe->pastime);
+}
+
+void probe_start(struct probe *probe, struct trial trial) {
+    struct host *host = &probe->hosts[trial.variant];
+    struct error error;
+    probe->trial = trial;
+    probe->count = trial.sequence->count;
+    probe->asked = false;
+    bool ok = (probe->inputs.pool || inputs_open(&probe->inputs, &error)) &&
+              (host->crew || host_open(host, probe->build, &probe->build->variants[trial.variant], 1, true,
+                                       (struct settings){.max_len = 1}, &probe->inputs, &error));
+    if (ok)
+        inputs_clear(&probe->inputs);
+    for (size_t i = 0; ok && i < probe->count; i++)
+        ok = inputs_add(&probe->inputs, trial.sequence->items[i], RECORD_CORPUS) ||
+             error_set(&error, "the inputs do not fit into shared memory");
+    if (!ok)
+        probe->obstacle = (struct obstacle){arena_copy(&probe->arena, bytes_of(error.message)), arena_copy(&probe->arena, bytes_of(error.hint)), NULL};
+    if (ok) {
+        struct job *job = &host->crew->members[0].job;
+        job->rounds = trial.sequence->rounds ? trial.sequence->rounds : 1;
+        job->next = job->finished = 0;
+        job->end = (uint32_t)probe->count;
+        job->track_coverage = trial.track_coverage;
+        probe->executions_before = host->crew->members[0].executions;
+    }
+    probe->started = now();
+}
+
+static void ask(struct probe *probe, struct host *host) {
+    struct job *job = &host->crew->members[0].job;
+    double limit = probe->trial.hang_limit ? probe->trial.hang_limit : probe->build->target->timeout;
+    host->crew->hang_limit_ms = (uint32_t)later(1, limit * 1000);
+    probe->asked = true;
+    probe->started = now();
+    job->asked = job->done + 1;
+    futex_wake(&job->asked);
+}
+
+static struct observation observe(struct probe *probe, struct host *host) {
+    const struct member *member = &host->crew->members[0];
+    uint32_t cause = member->cause, next = member->job.next;
+    struct observation seen = {.cause = cause <= CAUSE_SLOW ? (enum cause)cause : CAUSE_DEATH,
+                               .wait_status = member->wait_status,
+                               .passed = member->job.rounds && next < probe->count ? next : probe->count,
+                               .executions = member->executions - probe->executions_before,
+                               .seconds = probe->asked ? now() - probe->started : 0};
+    if (member->job.finished && seen.wait_status == 0)
+        return seen;
+    seen.sight = SIGHT_FAULT;
+    host_log(host, 0, true, &probe->log);
+    seen.log = buffer_view(&probe->log);
+    return seen;
+}
+
+bool probe_poll(struct probe *probe, double deadline, struct observation *observation) {
+    struct host *host = &probe->hosts[probe->trial.variant];
+    bool ready = !probe->obstacle.reason && host_poll(host);
+    if (host->obstacle.reason)
+        probe->obstacle = host->obstacle;
+    if (probe->obstacle.reason) {
+        *observation = (struct observation){.sight = SIGHT_BROKEN};
+        return true;
+    }
+    struct job *job = &host->crew->members[0].job;
+    if (probe->asked && job->done == job->asked) {
+        *observation = observe(probe, host);
+        if (observation->sight == SIGHT_FAULT && killed_from_outside(observation->cause, observation->wait_status)) {
+            observation->sight = SIGHT_BROKEN;
+            probe->obstacle = (struct obstacle){
+                arena_printf(&probe->arena, "a worker %s from outside", describe_ending(&probe->arena, observation->wait_status)),
+                "find what sent the signal: often the system, when memory runs out before `rss_limit`", NULL};
+        }
+        return true;
+    }
+    if (now() >= deadline || events_interrupt()) {
+        host_stop(host);
+        *observation = observe(probe, host);
+        observation->sight = SIGHT_LATE;
+        job->done = job->asked;
+        return true;
+    }
+    if (ready && !probe->asked)
+        ask(probe, host);
+    return false;
+}
+
+struct observation probe_run(struct probe *probe, struct trial trial, double deadline) {
+    struct observation observation = {.sight = SIGHT_LATE};
+    if (now() >= deadline || events_interrupt())
+        return observation;
+    probe_start(probe, trial);
+    while (!probe_poll(probe, deadline, &observation)) {
+        double next = probe->pastime.call ? probe->pastime.call(probe->pastime.context) : deadline;
+        events_wait(earlier(earlier(deadline, next), now() + look_seconds), NULL, 0);
+    }
+    return observation;
+}
+
+bool probe_was_novel(const struct probe *probe, size_t index) {
+    return probe->hosts[probe->trial.variant].crew->areas[0].results[index] != PROBE_CLEAN;
+}
+
+const struct member *probe_figures(const struct probe *probe, size_t variant) {
+    return probe->hosts[variant].crew ? &probe->hosts[variant].crew->members[0] : NULL;
+}

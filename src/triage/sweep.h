@@ -1,0 +1,24 @@
+/* Runs many files on all of a target's builds, and goes on past those that fault. */
+#ifndef FUZZGATE_TRIAGE_SWEEP_H
+#define FUZZGATE_TRIAGE_SWEEP_H
+
+#include "triage/triage.h"
+
+enum mark {
+    MARK_RAN = 1,   /* on every build, or until it faulted */
+    MARK_NOVEL = 2, /* it added coverage to the files before it */
+    MARK_FAULT = 4,
+};
+
+struct sweep {
+    uint8_t *marks; /* for each file */
+    size_t ran;
+    uint64_t executions, sanitized_executions, edges, peak_rss_bytes;
+    bool leaks_unchecked;
+};
+
+/* Faults become findings, and an open finding whose input runs clean becomes fixed. A file that
+ * cannot be read is an error, unless it has gone. */
+MUST_USE bool sweep_files(struct triage *triage, struct strings paths, double deadline, struct sweep *sweep, struct error *error);
+
+#endif
