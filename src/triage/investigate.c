@@ -185,8 +185,10 @@ struct outcome investigate(struct triage *triage, const struct lead *lead, doubl
     if (!incident->unseen)
         inquiry.first = faults_of_incident(triage, &inquiry.arena, incident);
     /* Memory that has built up may have been tipped over by one greedy input. */
-    if (is_sanitized(&inquiry) && incident->cause != CAUSE_MEMORY && all_confirmed(&inquiry))
-        inquiry = (struct inquiry){.arena = inquiry.arena, .over = true, .outcome.sight = SIGHT_FAULT};
+    if (is_sanitized(&inquiry) && incident->cause != CAUSE_MEMORY && all_confirmed(&inquiry)) {
+        arena_release(&inquiry.arena);
+        return (struct outcome){.sight = SIGHT_FAULT};
+    }
     for (size_t variant = 0; variant < triage->build->variant_count; variant++)
         attempt(&inquiry, variant, alone, 0);
     for (unsigned misses = 1, tries = inquiry.over ? 0 : tries_for(triage, lead); misses < tries; misses++)

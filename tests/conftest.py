@@ -1,0 +1,166 @@
+"""A scratch project, and the real fuzzgate binary to run in it."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+FUZZGATE = Path(os.environ.get("FUZZGATE", ROOT / "build" / "fuzzgate"))
+HEADERS = "assert.h fcntl.h limits.h pthread.h signal.h stdint.h stdio.h stdlib.h string.h unistd.h"
+BRANCHES = "if (size > 2 && data[0] == 'x') { sink = 1; if (data[1] == 'y') sink = 2; }"
+
+
+def harness(body=BRANCHES, above="", cxx=False):
+    includes = "".join(f"#include <{name}>\n" for name in HEADERS.split())
+    return f"""{includes}static volatile int sink;
+static void *volatile kept;
+#define STARTS(text) (size >= sizeof(text) - 1 && memcmp(data, text, sizeof(text) - 1) == 0)
+{above}
+{'extern "C" ' if cxx else ""}int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {{
+    {body}
+    return 0;
+}}
+"""
+
+
+OVERFLOW = """static void fill(size_t size) {
+    char *block = malloc(4);
+    block[size > 0 ? 4 : 0] = 1;
+    free(block);
+}"""
+
+
+class Result:
+    def __init__(self, code, out, err, seconds):
+        self.code, self.out, self.err, self.seconds = code, out, err, seconds
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def findings(self):
+        return self.json["findings"]
+
+    @property
+    def finding(self):
+        assert len(self.findings) == 1, self.out
+        return self.findings[0]
+
+    def target(self, name="t"):
+        return next(target for target in self.json["targets"] if target["name"] == name)
+
+
+class Project:
+    def __init__(self, root):
+        self.root = root
+        self.config = {"version": 1, "targets": {}}
+        root.mkdir(parents=True, exist_ok=True)
+
+    def write(self, name, contents):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
+        return path
+
+    def configure(self, **keys):
+        self.config.update(keys)
+        self.write("fuzzgate.yaml", json.dumps(self.config, indent=1))
+
+    def target(self, body=BRANCHES, above="", name="t", cxx=False, **keys):
+        source = f"{name}.cc" if cxx else f"{name}.c"
+        self.write(source, harness(body, above, cxx))
+        self.config["targets"][name] = {"sources": [source], **keys}
+        self.configure()
+
+    def seed(self, contents, name="seed", target="t"):
+        return self.write(f"fuzz/seeds/{target}/{name}", contents)
+
+    def corpus(self, target="t"):
+        return sorted(self.root.glob(f".fuzzgate/corpus/{target}/[0-9a-f]*"))
+
+    def read(self, name):
+        return (self.root / name).read_bytes()
+
+    def start(self, *words, env=None, prefix=(), **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        command = [*prefix, FUZZGATE, *map(str, words)]
+        return subprocess.Popen(command, cwd=self.root, env={**os.environ, **(env or {})}, **options)
+
+    def __call__(self, *words, code=0, **options):
+        started = time.monotonic()
+        process = self.start(*words, **options)
+        out, err = (text.decode() for text in process.communicate(timeout=300))
+        assert code is None or process.returncode == code, f"{process.returncode}\n{out}\n{err}"
+        return Result(process.returncode, out, err, time.monotonic() - started)
+
+    def run(self, *words, time=1, jobs=1, **options):
+        return self("run", "--json", "--seed", 1, "--jobs", jobs, "--time", time, *words, **options)
+
+    def find(self, *words, **options):
+        """Fuzzes until the first finding."""
+        return self.run("--fail-fast", *words, time=40, code=1, **options).finding
+
+    def probe(self, contents, *words, target="t", **options):
+        return self("probe", "--json", target, self.write("probed", contents), *words, **options)
+
+    def listed(self):
+        return self("findings", "list", "--json").findings
+
+    def shell(self, command, cwd=None):
+        return subprocess.run(command, shell=True, cwd=cwd or self.root, capture_output=True, text=True, check=False)
+
+    def git(self, *words):
+        command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *words]
+        return subprocess.check_output(command, cwd=self.root, text=True).strip()
+
+    def commit(self, message="change"):
+        if not (self.root / ".git").exists():
+            self.git("init", "-q")
+        self.git("add", "-A")
+        self.git("commit", "-qm", message, "--allow-empty")
+        return self.git("rev-parse", "HEAD")
+
+    def processes(self):
+        """Those that work in the project's folder and have not ended."""
+        found = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            try:
+                if (entry / "cwd").readlink() == self.root:
+                    found.append(int(entry.name))
+            except OSError:
+                continue
+        return found
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the event did not come"
+        time.sleep(0.01)
+    return value
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path.resolve() / "project")
+
+
+@pytest.fixture(params=["clang-19", "gcc"])
+def compiler(request):
+    return request.param
+
+
+@pytest.fixture(params=["clang-19", "clang-14", "gcc"])
+def any_compiler(request):
+    return request.param
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and any(reporter.stats.get(kind) for kind in ("skipped", "xfailed")):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -1,0 +1,54 @@
+/* Preloaded into fuzzgate: at its Nth change to the disk it is killed, or the disk is full from
+ * then on. FAULT_AT gives N, and FAULT is `kill` or `full`. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static long changes_left;
+static bool kills;
+
+__attribute__((constructor)) static void start(void) {
+    const char *at = getenv("FAULT_AT"), *fault = getenv("FAULT");
+    changes_left = at ? strtol(at, NULL, 10) : 0;
+    kills = fault && strcmp(fault, "kill") == 0;
+    unsetenv("LD_PRELOAD");
+}
+
+static bool is_full(void) {
+    if (--changes_left > 0)
+        return false;
+    if (kills)
+        raise(SIGKILL);
+    errno = ENOSPC;
+    return true;
+}
+
+/* Shared memory has no link. */
+static bool is_on_disk(int fd) {
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink > 0;
+}
+
+#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+
+ssize_t write(int fd, const void *data, size_t size) {
+    return is_on_disk(fd) && is_full() ? -1 : REAL(write)(fd, data, size);
+}
+
+ssize_t pwrite64(int fd, const void *data, size_t size, off64_t at) {
+    return is_on_disk(fd) && is_full() ? -1 : REAL(pwrite64)(fd, data, size, at);
+}
+
+int rename(const char *from, const char *to) {
+    return is_full() ? -1 : REAL(rename)(from, to);
+}
+
+int unlink(const char *path) {
+    is_full();
+    return REAL(unlink)(path);
+}
