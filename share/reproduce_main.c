@@ -68,7 +68,8 @@ int main(int argc, char **argv) {
         LLVMFuzzerInitialize(&own_count, &own_words);
     atexit(check_exit);
     signal(SIGALRM, check_limits);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, TICK_MICROSECONDS}, {0, TICK_MICROSECONDS}}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, TICK_MICROSECONDS}, {0, TICK_MICROSECONDS}},
+              NULL);
     for (long rounds = strtol(argv[3], NULL, 10); rounds > 0; rounds--)
         for (int i = 4; i < argc; i++)
             run_file(argv[i]);

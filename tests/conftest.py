@@ -89,7 +89,9 @@ class Project:
     def start(self, *words, env=None, prefix=(), **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         command = [*prefix, FUZZGATE, *map(str, words)]
-        return subprocess.Popen(command, cwd=self.root, env={**os.environ, **(env or {})}, **options)
+        return subprocess.Popen(
+            command, cwd=self.root, env={**os.environ, **(env or {})}, **options
+        )
 
     def __call__(self, *words, code=0, **options):
         started = time.monotonic()
@@ -112,7 +114,9 @@ class Project:
         return self("findings", "list", "--json").findings
 
     def shell(self, command, cwd=None):
-        return subprocess.run(command, shell=True, cwd=cwd or self.root, capture_output=True, text=True, check=False)
+        return subprocess.run(
+            command, shell=True, cwd=cwd or self.root, capture_output=True, text=True, check=False
+        )
 
     def git(self, *words):
         command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *words]

@@ -20,11 +20,14 @@
 
 class FuzzedDataProvider {
   public:
-    FuzzedDataProvider(const uint8_t *data, size_t size) : front_(data), back_(data + size) {}
+    FuzzedDataProvider(const uint8_t *data, size_t size) : front_(data), back_(data + size) {
+    }
     FuzzedDataProvider(const FuzzedDataProvider &) = delete;
     FuzzedDataProvider &operator=(const FuzzedDataProvider &) = delete;
 
-    size_t remaining_bytes() { return static_cast<size_t>(back_ - front_); }
+    size_t remaining_bytes() {
+        return static_cast<size_t>(back_ - front_);
+    }
 
     // Returns how many bytes there were to copy.
     size_t ConsumeData(void *destination, size_t size) {
@@ -35,7 +38,9 @@ class FuzzedDataProvider {
         return size;
     }
 
-    template <typename T> std::vector<T> ConsumeBytes(size_t size) { return Take<T>(size, 0); }
+    template <typename T> std::vector<T> ConsumeBytes(size_t size) {
+        return Take<T>(size, 0);
+    }
 
     template <typename T> std::vector<T> ConsumeBytesWithTerminator(size_t size, T terminator = 0) {
         std::vector<T> bytes = Take<T>(size, 1);
@@ -43,7 +48,9 @@ class FuzzedDataProvider {
         return bytes;
     }
 
-    template <typename T> std::vector<T> ConsumeRemainingBytes() { return Take<T>(SIZE_MAX, 0); }
+    template <typename T> std::vector<T> ConsumeRemainingBytes() {
+        return Take<T>(SIZE_MAX, 0);
+    }
 
     std::string ConsumeBytesAsString(size_t size) {
         std::string text(std::min(size, remaining_bytes()), '\0');
@@ -51,7 +58,9 @@ class FuzzedDataProvider {
         return text;
     }
 
-    std::string ConsumeRemainingBytesAsString() { return ConsumeBytesAsString(SIZE_MAX); }
+    std::string ConsumeRemainingBytesAsString() {
+        return ConsumeBytesAsString(SIZE_MAX);
+    }
 
     // Two backslashes stand for one; a backslash before anything else ends the string.
     std::string ConsumeRandomLengthString(size_t most = SIZE_MAX) {
@@ -74,26 +83,31 @@ class FuzzedDataProvider {
         uint64_t value = 0;
         for (uint64_t rest = span; rest != 0 && front_ != back_; rest >>= CHAR_BIT)
             value = value << CHAR_BIT | *--back_;
-        return static_cast<T>(static_cast<uint64_t>(low) + (span == UINT64_MAX ? value : value % (span + 1)));
+        return static_cast<T>(static_cast<uint64_t>(low) +
+                              (span == UINT64_MAX ? value : value % (span + 1)));
     }
 
     template <typename T> T ConsumeIntegral() {
         return ConsumeIntegralInRange(std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
     }
 
-    bool ConsumeBool() { return (ConsumeIntegral<uint8_t>() & 1) != 0; }
+    bool ConsumeBool() {
+        return (ConsumeIntegral<uint8_t>() & 1) != 0;
+    }
 
     // The enum runs from 0 to its member kMaxValue.
     template <typename T> T ConsumeEnum() {
         static_assert(std::is_enum<T>::value, "an enum");
-        return static_cast<T>(ConsumeIntegralInRange<uint32_t>(0, static_cast<uint32_t>(T::kMaxValue)));
+        return static_cast<T>(
+            ConsumeIntegralInRange<uint32_t>(0, static_cast<uint32_t>(T::kMaxValue)));
     }
 
     // From 0 to 1.
     template <typename T> T ConsumeProbability() {
         static_assert(std::is_floating_point<T>::value, "a floating-point type");
         using Bits = typename std::conditional<sizeof(T) <= 4, uint32_t, uint64_t>::type;
-        return static_cast<T>(ConsumeIntegral<Bits>()) / static_cast<T>(std::numeric_limits<Bits>::max());
+        return static_cast<T>(ConsumeIntegral<Bits>()) /
+               static_cast<T>(std::numeric_limits<Bits>::max());
     }
 
     template <typename T> T ConsumeFloatingPointInRange(T low, T high) {
@@ -107,12 +121,19 @@ class FuzzedDataProvider {
     }
 
     template <typename T> T ConsumeFloatingPoint() {
-        return ConsumeFloatingPointInRange(std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max());
+        return ConsumeFloatingPointInRange(std::numeric_limits<T>::lowest(),
+                                           std::numeric_limits<T>::max());
     }
 
-    template <typename T, size_t count> T PickValueInArray(const T (&values)[count]) { return values[Index(count)]; }
-    template <typename T, size_t count> T PickValueInArray(const std::array<T, count> &values) { return values[Index(count)]; }
-    template <typename T> T PickValueInArray(std::initializer_list<const T> values) { return values.begin()[Index(values.size())]; }
+    template <typename T, size_t count> T PickValueInArray(const T (&values)[count]) {
+        return values[Index(count)];
+    }
+    template <typename T, size_t count> T PickValueInArray(const std::array<T, count> &values) {
+        return values[Index(count)];
+    }
+    template <typename T> T PickValueInArray(std::initializer_list<const T> values) {
+        return values.begin()[Index(values.size())];
+    }
 
   private:
     size_t Index(size_t count) {

@@ -34,7 +34,8 @@ bool error_system(struct error *error, const char *action, const char *subject) 
     int number = errno;
     error_set(error, "cannot %s %s: %s", action, subject, strerror(number));
     if (number == ENOSPC || number == EDQUOT || number == EFBIG)
-        error_hint(error, "free some disk space and run the command again; what was saved is intact");
+        error_hint(error,
+                   "free some disk space and run the command again; what was saved is intact");
     if (number == EACCES || number == EROFS)
         error_hint(error, "check its permissions; --state and --cache move what fuzzgate writes");
     errno = number;

@@ -91,8 +91,9 @@ bool folder_make(const char *path, struct error *error) {
     if (errno != ENOENT || strlen(path) < 2)
         return error_system(error, "make the folder", path);
     struct arena arena = {0};
-    bool ok = folder_make(path_folder(&arena, path), error) &&
-              (mkdir(path, 0777) == 0 || errno == EEXIST || error_system(error, "make the folder", path));
+    bool ok =
+        folder_make(path_folder(&arena, path), error) &&
+        (mkdir(path, 0777) == 0 || errno == EEXIST || error_system(error, "make the folder", path));
     arena_release(&arena);
     return ok;
 }
@@ -123,7 +124,8 @@ static bool read_folder(struct arena *arena, const char *path, struct strings *p
     return true;
 }
 
-bool folder_names(struct arena *arena, const char *path, struct strings *names, struct error *error) {
+bool folder_names(struct arena *arena, const char *path, struct strings *names,
+                  struct error *error) {
     return read_folder(arena, path, names, names, error);
 }
 
@@ -150,14 +152,16 @@ static bool add_files(struct arena *arena, const char *path, size_t depth, struc
     return ok;
 }
 
-bool folder_files(struct arena *arena, const char *path, struct strings *paths, struct error *error) {
+bool folder_files(struct arena *arena, const char *path, struct strings *paths,
+                  struct error *error) {
     return add_files(arena, path, 0, paths, error);
 }
 
 char *path_join(struct arena *arena, const char *folder, const char *path) {
     if (path[0] == '/')
         return arena_copy(arena, bytes_of(path));
-    char *joined = arena_take(arena, strlen(folder) + strlen(path) + 2), *end = stpcpy(joined, folder);
+    char *joined = arena_take(arena, strlen(folder) + strlen(path) + 2),
+         *end = stpcpy(joined, folder);
     stpcpy(stpcpy(end, text_ends(folder, "/") ? "" : "/"), path);
     return joined;
 }
@@ -195,7 +199,8 @@ const char *path_name(const char *path) {
 
 char *path_folder(struct arena *arena, const char *path) {
     const char *slash = strrchr(path, '/');
-    return arena_copy(arena, slash ? (struct bytes){path, (size_t)(slash - path) + (slash == path)} : bytes_of("."));
+    return arena_copy(arena, slash ? (struct bytes){path, (size_t)(slash - path) + (slash == path)}
+                                   : bytes_of("."));
 }
 
 int file_lock(const char *path, bool wait) {

@@ -8,10 +8,11 @@
 
 enum { GIT_SECONDS = 600, GIT_OUTPUT_BYTES = 1 << 27 };
 
-static bool run(struct arena *arena, const char *folder, const char *const *words, struct task *task,
-                struct error *error) {
+static bool run(struct arena *arena, const char *folder, const char *const *words,
+                struct task *task, struct error *error) {
     struct launch launch = {.folder = folder};
-    STRINGS_ADD(arena, &launch.argv, "git", "--no-optional-locks", "-c", "core.hooksPath=/dev/null");
+    STRINGS_ADD(arena, &launch.argv, "git", "--no-optional-locks", "-c",
+                "core.hooksPath=/dev/null");
     strings_add_array(arena, &launch.argv, words);
     STRINGS_ADD(arena, &launch.environment, "LC_ALL=C");
     for (char **variable = environ; *variable; variable++)
@@ -21,8 +22,8 @@ static bool run(struct arena *arena, const char *folder, const char *const *word
     return task_run(task, launch, now() + GIT_SECONDS, error);
 }
 
-bool git_run(struct arena *arena, const char *folder, const char *const *words, struct bytes *output,
-             struct error *error) {
+bool git_run(struct arena *arena, const char *folder, const char *const *words,
+             struct bytes *output, struct error *error) {
     struct task task = {.most = GIT_OUTPUT_BYTES};
     bool ok = run(arena, folder, words, &task, error);
     struct bytes printed = bytes_trim(buffer_view(&task.output));
@@ -30,7 +31,8 @@ bool git_run(struct arena *arena, const char *folder, const char *const *words, 
     buffer_release(&task.output);
     if (output)
         *output = printed;
-    return ok && (task_succeeded(&task) || error_set(error, "git %s failed: %s", words[0], printed.data));
+    return ok &&
+           (task_succeeded(&task) || error_set(error, "git %s failed: %s", words[0], printed.data));
 }
 
 const char *git_commit(struct arena *arena, bool *dirty) {

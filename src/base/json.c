@@ -32,12 +32,14 @@ void json_put_text(json_t *object, const char *key, const char *text) {
 }
 
 void json_put_count(json_t *object, const char *key, uint64_t count) {
-    json_object_set_new(object, key, json_integer(count > INT64_MAX ? INT64_MAX : (json_int_t)count));
+    json_object_set_new(object, key,
+                        json_integer(count > INT64_MAX ? INT64_MAX : (json_int_t)count));
 }
 
 void json_put_real(json_t *object, const char *key, double value) {
     bool sane = value >= 0 && value < 1e12;
-    json_object_set_new(object, key, json_real(sane ? (double)(int64_t)(value * 1000 + 0.5) / 1000 : 0));
+    json_object_set_new(object, key,
+                        json_real(sane ? (double)(int64_t)(value * 1000 + 0.5) / 1000 : 0));
 }
 
 void json_push_text(json_t *array, const char *text) {

@@ -79,7 +79,8 @@ struct strings {
 void strings_add(struct arena *arena, struct strings *list, const char *text);
 void strings_extend(struct arena *arena, struct strings *list, struct strings more);
 void strings_add_array(struct arena *arena, struct strings *list, const char *const *texts);
-#define STRINGS_ADD(arena, list, ...) strings_add_array(arena, list, (const char *[]){__VA_ARGS__, NULL})
+#define STRINGS_ADD(arena, list, ...)                                                              \
+    strings_add_array(arena, list, (const char *[]){__VA_ARGS__, NULL})
 bool strings_contain(struct strings list, const char *text);
 void strings_sort(struct strings *list);
 char *strings_join(struct arena *arena, struct strings list, const char *separator);

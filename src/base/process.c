@@ -60,7 +60,9 @@ static bool is_our_child(struct arena *arena, const char *pid) {
 /* A child cannot be replaced under its id until we reap it, so these ids are safe to signal. */
 void process_end_all(void) {
     siginfo_t info;
-    for (int round = 0; round < END_ALL_ROUNDS && waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0; round++) {
+    for (int round = 0;
+         round < END_ALL_ROUNDS && waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+         round++) {
         struct arena arena = {0};
         struct strings names = {0}, children = {0};
         struct error ignored;
@@ -239,7 +241,8 @@ const char *program_own_path(struct arena *arena) {
 
 size_t usable_cores(void) {
     cpu_set_t allowed;
-    size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+    size_t cores =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
     struct buffer quota = {0};
     struct error ignored;
     if (file_read("/sys/fs/cgroup/cpu.max", 4096, &quota, &ignored)) {

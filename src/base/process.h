@@ -46,7 +46,8 @@ MUST_USE bool task_start(struct task *task, struct launch launch, struct error *
 /* Reads what is there. True once the task is over, or has been killed at `deadline`. */
 bool task_poll(struct task *task, double deadline);
 /* Starts it and waits. False only if it could not be started. */
-MUST_USE bool task_run(struct task *task, struct launch launch, double deadline, struct error *error);
+MUST_USE bool task_run(struct task *task, struct launch launch, double deadline,
+                       struct error *error);
 
 static inline bool task_succeeded(const struct task *task) {
     return !task->timed_out && task->wait_status == 0;

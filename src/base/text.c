@@ -38,7 +38,8 @@ static size_t edit_distance(const char *a, const char *b) {
                 continue;
             }
             bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
-            cost[i][j] = least(cost[i - 1][j - 1] + differ, least(cost[i - 1][j], cost[i][j - 1]) + 1);
+            cost[i][j] =
+                least(cost[i - 1][j - 1] + differ, least(cost[i - 1][j], cost[i][j - 1]) + 1);
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
                 cost[i][j] = least(cost[i][j], cost[i - 2][j - 2] + 1);
         }
@@ -84,7 +85,8 @@ bool bytes_start(struct bytes bytes, const char *prefix) {
 }
 
 struct bytes bytes_without_bom(struct bytes bytes) {
-    return bytes_start(bytes, "\xef\xbb\xbf") ? (struct bytes){bytes.data + 3, bytes.size - 3} : bytes;
+    return bytes_start(bytes, "\xef\xbb\xbf") ? (struct bytes){bytes.data + 3, bytes.size - 3}
+                                              : bytes;
 }
 
 struct bytes bytes_after(struct bytes bytes, const char *marker) {
@@ -142,7 +144,8 @@ void escape_terminal(struct buffer *out, struct bytes text, bool lines) {
         bool command = bytes_start(text, "##[") || bytes_start(text, "##vso[") ||
                        (bytes_start(text, "::") && line_is_blank_so_far(out));
         bool kept = size && !command &&
-                    (!is_control((const unsigned char *)text.data, size) || (lines && text.data[0] == '\n'));
+                    (!is_control((const unsigned char *)text.data, size) ||
+                     (lines && text.data[0] == '\n'));
         size = kept ? size : 1;
         if (kept)
             buffer_add(out, (struct bytes){text.data, size});

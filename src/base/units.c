@@ -30,7 +30,8 @@ static const char *skip_spaces(const char *text) {
 }
 
 /* Reads digits with an optional fraction, and the unit after them; NULL if they are not that. */
-static const struct unit *read_quantity(const char **text, const struct unit *units, double *value) {
+static const struct unit *read_quantity(const char **text, const struct unit *units,
+                                        double *value) {
     const char *at = *text;
     size_t digits = strspn(at, "0123456789");
     if (at[digits] == '.' && isdigit((unsigned char)at[digits + 1]))
@@ -74,9 +75,9 @@ bool parse_duration(const char *text, double *seconds, struct error *error) {
 }
 
 bool parse_size(const char *text, uint64_t *bytes, struct error *error) {
-    static const struct unit units[] = {
-        {"", 1},     {"B", 1},         {"KB", 1e3}, {"KiB", 0x1p10}, {"MB", 1e6}, {"MiB", 0x1p20},
-        {"GB", 1e9}, {"GiB", 0x1p30}, {"TB", 1e12}, {"TiB", 0x1p40}, {NULL, 0}};
+    static const struct unit units[] = {{"", 1},      {"B", 1},        {"KB", 1e3}, {"KiB", 0x1p10},
+                                        {"MB", 1e6},  {"MiB", 0x1p20}, {"GB", 1e9}, {"GiB", 0x1p30},
+                                        {"TB", 1e12}, {"TiB", 0x1p40}, {NULL, 0}};
     const char *at = skip_spaces(text);
     double value;
     const struct unit *unit = read_quantity(&at, units, &value);
@@ -94,9 +95,11 @@ bool parse_count(const char *text, uint64_t least, uint64_t most, uint64_t *coun
     char *end;
     errno = 0;
     *count = strtoull(at, &end, 10);
-    if (isdigit((unsigned char)*at) && !*skip_spaces(end) && !errno && *count >= least && *count <= most)
+    if (isdigit((unsigned char)*at) && !*skip_spaces(end) && !errno && *count >= least &&
+        *count <= most)
         return true;
-    return error_usage(error, "'%s' is not a whole number from %" PRIu64 " to %" PRIu64, text, least, most);
+    return error_usage(error, "'%s' is not a whole number from %" PRIu64 " to %" PRIu64, text,
+                       least, most);
 }
 
 bool check_date(const char *text, struct error *error) {

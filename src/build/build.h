@@ -32,20 +32,25 @@ struct builder {
 };
 
 /* With `dry`, nothing is written. */
-MUST_USE bool builder_init(struct builder *builder, struct project *project, bool dry, struct error *error);
+MUST_USE bool builder_init(struct builder *builder, struct project *project, bool dry,
+                           struct error *error);
 
 /* Finds what can be found without building: the compiler, the sources, an unmet requirement. */
 void build_prepare(struct builder *builder, const struct target *target, struct build *build);
 
-/* Builds those that have no obstacle. A build that fails gets one; only our own failure is false. */
-MUST_USE bool build_all(struct builder *builder, struct build *const *builds, size_t count, struct error *error);
+/* Builds those that have no obstacle. A build that fails gets one; only our own failure is false.
+ */
+MUST_USE bool build_all(struct builder *builder, struct build *const *builds, size_t count,
+                        struct error *error);
 
 /* Prepares and builds one target. */
-MUST_USE bool build_one(struct builder *builder, const struct target *target, struct build *build, struct error *error);
+MUST_USE bool build_one(struct builder *builder, const struct target *target, struct build *build,
+                        struct error *error);
 
 /* The compiler and the flags for a file of `language`, without the engine's. */
-void build_compile_words(struct arena *arena, const struct build *build, const struct variant *variant,
-                         enum language language, struct strings *words);
+void build_compile_words(struct arena *arena, const struct build *build,
+                         const struct variant *variant, enum language language,
+                         struct strings *words);
 /* What follows the objects in the link command, without the engine. */
 void build_link_words(struct arena *arena, const struct build *build, const struct variant *variant,
                       struct strings *words);

@@ -25,9 +25,11 @@ void cache_close(struct cache *cache) {
 
 struct cache_slot cache_slot(struct cache *cache, const char *key, struct strings search) {
     struct arena *arena = cache->arena;
-    const char *folder = arena_printf(arena, "%s/%.24s", cache->folder, digest_sha1(bytes_of(key)).hex);
+    const char *folder =
+        arena_printf(arena, "%s/%.24s", cache->folder, digest_sha1(bytes_of(key)).hex);
     const char *partial = arena_printf(arena, "%s/partial-%d", folder, (int)getpid());
-    return (struct cache_slot){folder, search, partial, arena_printf(arena, "%s.d", partial), {0, 0}};
+    return (struct cache_slot){
+        folder, search, partial, arena_printf(arena, "%s.d", partial), {0, 0}};
 }
 
 /* Its stamp is empty if the file is missing. */
@@ -39,10 +41,14 @@ static json_t *file_facts(struct cache *cache, const char *path) {
     json_object_set_new_nocheck(cache->files, path, facts);
     struct stat status;
     if (stat(path, &status) == 0) {
-        json_object_set_new(facts, "stamp", json_sprintf("%lld:%llu:%lld.%ld:%lld.%ld", (long long)status.st_size,
-                            (unsigned long long)status.st_ino, (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-                            (long long)status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
-        json_put_count(facts, "changed_ns", (uint64_t)status.st_ctim.tv_sec * 1000000000 + (uint64_t)status.st_ctim.tv_nsec);
+        json_object_set_new(facts, "stamp",
+                            json_sprintf("%lld:%llu:%lld.%ld:%lld.%ld", (long long)status.st_size,
+                                         (unsigned long long)status.st_ino,
+                                         (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                                         (long long)status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
+        json_put_count(facts, "changed_ns",
+                       (uint64_t)status.st_ctim.tv_sec * 1000000000 +
+                           (uint64_t)status.st_ctim.tv_nsec);
     }
     return facts;
 }
@@ -52,7 +58,9 @@ static const char *file_hash(json_t *facts, const char *path) {
         struct buffer contents = {0};
         struct error ignored;
         bool read = file_read(path, HASHED_MAX_BYTES, &contents, &ignored);
-        json_put_text(facts, "hash", digest_sha1(read ? buffer_view(&contents) : bytes_of(json_text(facts, "stamp"))).hex);
+        json_put_text(
+            facts, "hash",
+            digest_sha1(read ? buffer_view(&contents) : bytes_of(json_text(facts, "stamp"))).hex);
         buffer_release(&contents);
     }
     return json_text(facts, "hash");
@@ -71,8 +79,10 @@ static void add_to_name(struct cache *cache, const struct cache_slot *slot, cons
     buffer_release(&namesake);
 }
 
-static const char *output_path(struct cache *cache, const struct cache_slot *slot, struct buffer *name) {
-    const char *path = arena_printf(cache->arena, "%s/%.16s", slot->folder, digest_sha1(buffer_view(name)).hex);
+static const char *output_path(struct cache *cache, const struct cache_slot *slot,
+                               struct buffer *name) {
+    const char *path =
+        arena_printf(cache->arena, "%s/%.16s", slot->folder, digest_sha1(buffer_view(name)).hex);
     buffer_release(name);
     return path;
 }
@@ -81,13 +91,15 @@ static const char *output_path(struct cache *cache, const struct cache_slot *slo
 const char *cache_lookup(struct cache *cache, const struct cache_slot *slot) {
     struct buffer manifest = {0}, name = {0}, path = {0}, hash = {0};
     struct error ignored;
-    bool ok = file_read(path_join(cache->arena, slot->folder, "manifest"), MANIFEST_MAX_BYTES, &manifest, &ignored);
+    bool ok = file_read(path_join(cache->arena, slot->folder, "manifest"), MANIFEST_MAX_BYTES,
+                        &manifest, &ignored);
     for (struct bytes rest = buffer_view(&manifest), line; ok && bytes_next_line(&rest, &line);) {
         buffer_set(&hash, bytes_until(bytes_after(line, " "), " "));
         buffer_set(&path, bytes_after(bytes_after(line, " "), " "));
         json_t *facts = file_facts(cache, path.data);
         bool unchanged = bytes_equal(bytes_until(line, " "), bytes_of(json_text(facts, "stamp")));
-        add_to_name(cache, slot, path.data, unchanged ? hash.data : file_hash(facts, path.data), &name);
+        add_to_name(cache, slot, path.data, unchanged ? hash.data : file_hash(facts, path.data),
+                    &name);
     }
     const char *output = output_path(cache, slot, &name);
     struct stat status;
@@ -114,16 +126,19 @@ static void remove_stale(struct arena *arena, const struct cache_slot *slot) {
     struct stat status;
     bool listed = folder_files(arena, slot->folder, &paths, &ignored);
     for (size_t i = 0; listed && i < paths.count; i++)
-        if (stat(paths.items[i], &status) == 0 && status.st_mtime < slot->started.tv_sec - STALE_SECONDS &&
+        if (stat(paths.items[i], &status) == 0 &&
+            status.st_mtime < slot->started.tv_sec - STALE_SECONDS &&
             status.st_atime < slot->started.tv_sec - STALE_SECONDS)
             unlink(paths.items[i]);
 }
 
-bool cache_commit(struct cache *cache, const struct cache_slot *slot, const char **output, struct error *error) {
+bool cache_commit(struct cache *cache, const struct cache_slot *slot, const char **output,
+                  struct error *error) {
     struct arena scratch = {0};
     struct buffer text = {0}, manifest = {0}, name = {0};
     struct strings paths = {0};
-    uint64_t started_ns = (uint64_t)slot->started.tv_sec * 1000000000 + (uint64_t)slot->started.tv_nsec;
+    uint64_t started_ns =
+        (uint64_t)slot->started.tv_sec * 1000000000 + (uint64_t)slot->started.tv_nsec;
     bool trusted = file_read(slot->partial_depends, MANIFEST_MAX_BYTES, &text, error);
     depends_parse(&scratch, buffer_view(&text), &paths);
     for (size_t i = 0; i < paths.count; i++) {
@@ -141,8 +156,10 @@ bool cache_commit(struct cache *cache, const struct cache_slot *slot, const char
         buffer_printf(&name, "%s %llu", slot->partial_output, (unsigned long long)started_ns);
     *output = output_path(cache, slot, &name);
     remove_stale(&scratch, slot);
-    bool ok = (rename(slot->partial_output, *output) == 0 || error_system(error, "write", *output)) &&
-              (!trusted || file_replace_lazily(path_join(&scratch, slot->folder, "manifest"), buffer_view(&manifest), error));
+    bool ok =
+        (rename(slot->partial_output, *output) == 0 || error_system(error, "write", *output)) &&
+        (!trusted || file_replace_lazily(path_join(&scratch, slot->folder, "manifest"),
+                                         buffer_view(&manifest), error));
     cache_abandon(slot);
     buffer_release(&text);
     buffer_release(&manifest);

@@ -28,26 +28,31 @@ void rewrite_counters(struct bytes assembly, struct buffer *out) {
         intel_syntax &= !bytes_start(bytes_trim(line), ".att_syntax");
         bool jump = is_callback(line, "jmp");
         if (!intel_syntax && (jump || is_callback(line, "call")))
-            buffer_printf(out, "\tincb\t.Lfuzzgate_counters+%zu(%%rip)%s", count++, jump ? "\n\tret" : "");
+            buffer_printf(out, "\tincb\t.Lfuzzgate_counters+%zu(%%rip)%s", count++,
+                          jump ? "\n\tret" : "");
         else
             buffer_add(out, line);
         buffer_add_text(out, "\n");
     }
     if (count)
-        buffer_printf(out, "\t.section\t__sancov_cntrs,\"aw\",@progbits\n.Lfuzzgate_counters:\n\t.zero\t%zu\n", count);
+        buffer_printf(
+            out,
+            "\t.section\t__sancov_cntrs,\"aw\",@progbits\n.Lfuzzgate_counters:\n\t.zero\t%zu\n",
+            count);
 }
 
 /* "  %5 = fcmp olt double %4, 1.000000e+00, !dbg !7" */
 static void trace_real_compare(struct bytes line, struct buffer *out) {
-    struct bytes rest = bytes_start(line, "  %") ? bytes_after(line, " = fcmp ") : (struct bytes){0};
+    struct bytes rest =
+        bytes_start(line, "  %") ? bytes_after(line, " = fcmp ") : (struct bytes){0};
     if (!rest.data || bytes_after(rest, "<").data || bytes_after(rest, "(").data)
         return;
     const char *type = bytes_after(rest, " double ").data ? "double" : "float";
     rest = bytes_after(rest, *type == 'd' ? " double " : " float ");
     struct bytes left = bytes_until(rest, ","), right = bytes_until(bytes_after(rest, ", "), ",");
     if (left.size && right.size)
-        buffer_printf(out, "  call void @__sanitizer_cov_trace_cmp%c(%s %.*s, %s %.*s)\n", *type, type,
-                      (int)left.size, left.data, type, (int)right.size, right.data);
+        buffer_printf(out, "  call void @__sanitizer_cov_trace_cmp%c(%s %.*s, %s %.*s)\n", *type,
+                      type, (int)left.size, left.data, type, (int)right.size, right.data);
 }
 
 void rewrite_real_compares(struct bytes ir, struct buffer *out) {
@@ -60,7 +65,8 @@ void rewrite_real_compares(struct bytes ir, struct buffer *out) {
                          "declare void @__sanitizer_cov_trace_cmpd(double, double)\n");
 }
 
-static bool rewrite_file(const char *path, void (*rewrite)(struct bytes, struct buffer *), struct error *error) {
+static bool rewrite_file(const char *path, void (*rewrite)(struct bytes, struct buffer *),
+                         struct error *error) {
     struct buffer before = {0}, after = {0};
     bool ok = file_read(path, INTERMEDIATE_MAX_BYTES, &before, error);
     if (ok)
@@ -84,8 +90,9 @@ bool rewrite_gcc_stage(struct strings argv, struct error *error) {
 
 static bool run_stage(struct launch launch, struct buffer *output, struct error *error) {
     struct task task = {0};
-    bool ok = task_run(&task, launch, INFINITY, error) &&
-              (task_succeeded(&task) || error_set(error, "%s failed", path_name(launch.argv.items[0])));
+    bool ok =
+        task_run(&task, launch, INFINITY, error) &&
+        (task_succeeded(&task) || error_set(error, "%s failed", path_name(launch.argv.items[0])));
     buffer_add(output, buffer_view(&task.output));
     buffer_release(&task.output);
     return ok;
@@ -97,8 +104,8 @@ bool rewrite_clang_compile(struct strings argv, struct buffer *output, struct er
     struct launch emit = {0}, assemble = {0};
     strings_extend(&arena, &emit.argv, (struct strings){argv.items, argv.count - 1, 0});
     STRINGS_ADD(&arena, &emit.argv, ir, "-S", "-emit-llvm", "-Wno-unused-command-line-argument");
-    STRINGS_ADD(&arena, &assemble.argv, argv.items[0], "-c", "-w", "-O1", "-fPIC", "-Xclang", "-disable-llvm-passes",
-                "-mllvm", "-enable-tail-merge=false", ir, "-o", object);
+    STRINGS_ADD(&arena, &assemble.argv, argv.items[0], "-c", "-w", "-O1", "-fPIC", "-Xclang",
+                "-disable-llvm-passes", "-mllvm", "-enable-tail-merge=false", ir, "-o", object);
     bool ok = run_stage(emit, output, error) && rewrite_file(ir, rewrite_real_compares, error) &&
               run_stage(assemble, output, error);
     unlink(ir);

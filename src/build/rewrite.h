@@ -19,6 +19,7 @@ MUST_USE bool rewrite_gcc_stage(struct strings argv, struct error *error);
 
 /* Runs a clang command that ends in `-o OBJECT`, by way of the rewritten IR. What the compiler
  * printed goes to `output`. */
-MUST_USE bool rewrite_clang_compile(struct strings argv, struct buffer *output, struct error *error);
+MUST_USE bool rewrite_clang_compile(struct strings argv, struct buffer *output,
+                                    struct error *error);
 
 #endif

@@ -13,7 +13,8 @@ struct running {
 };
 
 void steps_open(struct steps *steps, struct builder *builder) {
-    *steps = (struct steps){.builder = builder, .by_key = json_object(), .deadline = now() + builder->limit};
+    *steps = (struct steps){
+        .builder = builder, .by_key = json_object(), .deadline = now() + builder->limit};
     cache_open(&steps->cache, builder->toolchain.arena, builder->project->cache);
 }
 
@@ -24,7 +25,8 @@ void steps_close(struct steps *steps) {
 
 struct step *steps_add(struct steps *steps, enum step_kind kind, struct strings argv,
                        const char *compiler_identity, struct strings search) {
-    static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"};
+    static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH",
+                                            "LIBRARY_PATH"};
     struct arena *arena = steps->cache.arena;
     struct buffer key = {0};
     buffer_printf(&key, "%s\n%s\n", compiler_identity, steps->builder->project->root);
@@ -38,7 +40,8 @@ struct step *steps_add(struct steps *steps, enum step_kind kind, struct strings 
     if (address)
         return (struct step *)(intptr_t)json_integer_value(address);
     struct step *step = arena_take(arena, sizeof *step);
-    *step = (struct step){.kind = kind, .argv = argv, .slot = slot, .output = cache_lookup(&steps->cache, &slot)};
+    *step = (struct step){
+        .kind = kind, .argv = argv, .slot = slot, .output = cache_lookup(&steps->cache, &slot)};
     json_object_set_new_nocheck(steps->by_key, slot.folder, json_integer((intptr_t)step));
     if (step->output)
         step->state = STEP_DONE;
@@ -55,7 +58,8 @@ static bool start(struct steps *steps, struct running *running, struct error *er
     if (step->kind == STEP_COMPILE)
         STRINGS_ADD(arena, &launch.argv, "-MD", "-MT", "output", "-MF", step->slot.partial_depends);
     else
-        STRINGS_ADD(arena, &launch.argv, "-Xlinker", arena_printf(arena, "--dependency-file=%s", step->slot.partial_depends));
+        STRINGS_ADD(arena, &launch.argv, "-Xlinker",
+                    arena_printf(arena, "--dependency-file=%s", step->slot.partial_depends));
     STRINGS_ADD(arena, &launch.argv, "-o", step->slot.partial_output);
     if (!cache_begin(&step->slot, error) || !task_start(&running->task, launch, error))
         return false;
@@ -79,7 +83,8 @@ static bool finish(struct steps *steps, struct running *running, struct error *e
     step->state = STEP_FAILED;
     step->printed = running->task.output.size
                         ? arena_copy(arena, buffer_view(&running->task.output))
-                        : arena_printf(arena, "the compiler %s", describe_ending(arena, running->task.wait_status));
+                        : arena_printf(arena, "the compiler %s",
+                                       describe_ending(arena, running->task.wait_status));
     return true;
 }
 
@@ -94,7 +99,8 @@ bool steps_run(struct steps *steps, struct error *error) {
             struct error ignored;
             if (slot->step && task_poll(&slot->task, ok ? steps->deadline : 0))
                 ok = finish(steps, slot, ok ? error : &ignored) && ok;
-            if (ok && !slot->step && steps->next < steps->count && now() < steps->deadline && !events_interrupt())
+            if (ok && !slot->step && steps->next < steps->count && now() < steps->deadline &&
+                !events_interrupt())
                 ok = start(steps, slot, error);
             if (slot->step)
                 fds[busy++] = slot->task.output_fd;

@@ -33,7 +33,8 @@ static json_t *verdict(const char *name, const char *fix) {
     return item;
 }
 
-static void try_sanitizer(struct toolchain *toolchain, const char *name, size_t index, const char *folder, json_t *results) {
+static void try_sanitizer(struct toolchain *toolchain, const char *name, size_t index,
+                          const char *folder, json_t *results) {
     struct arena *arena = toolchain->arena;
     const char *program = path_join(arena, folder, "empty");
     const struct compiler *compiler;
@@ -43,25 +44,38 @@ static void try_sanitizer(struct toolchain *toolchain, const char *name, size_t 
         json_array_append_new(results, verdict(sanitizer_names[index], error.hint));
         return;
     }
-    STRINGS_ADD(arena, &launch.argv, compiler->path, path_join(arena, folder, "empty.c"), "-o", program);
+    STRINGS_ADD(arena, &launch.argv, compiler->path, path_join(arena, folder, "empty.c"), "-o",
+                program);
     variant_link_flags(arena, &(struct variant){.sanitizers = 1U << index}, compiler, &launch.argv);
     bool works = succeeds(launch) && starts(arena, program, "ASAN_OPTIONS=detect_leaks=0");
-    json_array_append_new(results, verdict(sanitizer_names[index], works ? NULL : "its programs do not start here: use clang 17 or later"));
+    json_array_append_new(
+        results, verdict(sanitizer_names[index],
+                         works ? NULL : "its programs do not start here: use clang 17 or later"));
     if (works && 1U << index == SANITIZE_ADDRESS)
-        json_array_append_new(results, verdict("leak", starts(arena, program, "ASAN_OPTIONS=detect_leaks=1") ? NULL : "it needs ptrace: allow that, and run outside a debugger"));
+        json_array_append_new(
+            results,
+            verdict("leak", starts(arena, program, "ASAN_OPTIONS=detect_leaks=1")
+                                ? NULL
+                                : "it needs ptrace: allow that, and run outside a debugger"));
 }
 
-bool survey_compilers(struct toolchain *toolchain, const char *name, json_t *compilers, struct error *error) {
+bool survey_compilers(struct toolchain *toolchain, const char *name, json_t *compilers,
+                      struct error *error) {
     struct arena *arena = toolchain->arena;
     struct strings versions = {0};
-    char *folder = arena_printf(arena, "%s/fuzzgate-doctor-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    char *folder = arena_printf(arena, "%s/fuzzgate-doctor-XXXXXX",
+                                getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
     if (!mkdtemp(folder))
         return error_system(error, "make the folder", folder);
-    bool ok = file_replace_lazily(path_join(arena, folder, "empty.c"), bytes_of("int main(void) { return 0; }\n"), error);
-    for (const char *const *candidate = name ? (const char *const[]){name, NULL} : compiler_candidates; ok && *candidate; candidate++) {
+    bool ok = file_replace_lazily(path_join(arena, folder, "empty.c"),
+                                  bytes_of("int main(void) { return 0; }\n"), error);
+    for (const char *const *candidate = name ? (const char *const[]){name, NULL}
+                                             : compiler_candidates;
+         ok && *candidate; candidate++) {
         const struct compiler *compiler;
         struct error ignored;
-        if (!toolchain_choose(toolchain, *candidate, 0, &compiler, &ignored) || strings_contain(versions, compiler->version))
+        if (!toolchain_choose(toolchain, *candidate, 0, &compiler, &ignored) ||
+            strings_contain(versions, compiler->version))
             continue;
         strings_add(arena, &versions, compiler->version);
         json_t *item = json_object(), *results = json_array();

@@ -6,6 +6,7 @@
 #include "build/toolchain.h"
 
 /* Adds an object for each compiler, best first, or only for `name` if that is not NULL. */
-MUST_USE bool survey_compilers(struct toolchain *toolchain, const char *name, json_t *compilers, struct error *error);
+MUST_USE bool survey_compilers(struct toolchain *toolchain, const char *name, json_t *compilers,
+                               struct error *error);
 
 #endif

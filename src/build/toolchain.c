@@ -16,11 +16,13 @@ const char *const compiler_candidates[] = {
     "clang-22", "clang-21", "clang-20", "clang-19", "clang-18", "clang-17", "clang",
     "clang-16", "clang-15", "clang-14", "gcc",      "cc",       NULL};
 
-bool toolchain_init(struct toolchain *toolchain, struct arena *arena, const char *cache, struct error *error) {
+bool toolchain_init(struct toolchain *toolchain, struct arena *arena, const char *cache,
+                    struct error *error) {
     /* The build tree, and then an installed one. */
     static const char *const layouts[][2] = {{"libfuzzgate.a", "include"},
                                              {"../lib/libfuzzgate.a", "../include/fuzzgate"}};
-    *toolchain = (struct toolchain){.arena = arena, .cache = cache, .own_path = program_own_path(arena)};
+    *toolchain =
+        (struct toolchain){.arena = arena, .cache = cache, .own_path = program_own_path(arena)};
     const char *home = path_folder(arena, toolchain->own_path);
     for (size_t i = 0; i < LENGTH(layouts); i++) {
         toolchain->engine_library = path_absolute(arena, path_join(arena, home, layouts[i][0]));
@@ -29,20 +31,24 @@ bool toolchain_init(struct toolchain *toolchain, struct arena *arena, const char
             return true;
     }
     error_set(error, "libfuzzgate.a is neither in %s nor in ../lib from there", home);
-    return error_hint(error, "run the program from its build folder, or use `make install PREFIX=DIR`");
+    return error_hint(error,
+                      "run the program from its build folder, or use `make install PREFIX=DIR`");
 }
 
 /* Runs the compiler, unless it has succeeded with these words before. A failure is asked about
  * again each time, because installing a package mends it without changing the compiler. */
-static bool ask(struct toolchain *toolchain, const struct compiler *compiler, const char *const *words,
-                struct buffer *answer) {
+static bool ask(struct toolchain *toolchain, const struct compiler *compiler,
+                const char *const *words, struct buffer *answer) {
     struct arena *arena = toolchain->arena;
     struct launch launch = {0};
     struct error error;
     strings_add(arena, &launch.argv, compiler->path);
     strings_add_array(arena, &launch.argv, words);
-    const char *question = arena_printf(arena, "%s %s", compiler->identity, shell_join(arena, launch.argv));
-    const char *path = toolchain->cache ? arena_printf(arena, "%s/compilers/%s", toolchain->cache, digest_sha1(bytes_of(question)).hex) : NULL;
+    const char *question =
+        arena_printf(arena, "%s %s", compiler->identity, shell_join(arena, launch.argv));
+    const char *path = toolchain->cache ? arena_printf(arena, "%s/compilers/%s", toolchain->cache,
+                                                       digest_sha1(bytes_of(question)).hex)
+                                        : NULL;
     if (path && file_read(path, OUTPUT_MAX_BYTES, answer, &error) && answer->size)
         return true;
     struct task task = {0};
@@ -66,30 +72,43 @@ static bool identify(struct toolchain *toolchain, struct compiler *compiler, str
     compiler->path = program_find(arena, compiler->name);
     if (!compiler->path || stat(compiler->path, &status) != 0) {
         error_set(error, "the compiler '%s' was not found", compiler->name);
-        return error_hint(error, "install it, or name another with --compiler; `fuzzgate doctor` lists those that are here");
+        return error_hint(error, "install it, or name another with --compiler; `fuzzgate doctor` "
+                                 "lists those that are here");
     }
-    compiler->identity = arena_printf(arena, "%s %lld %lld.%ld", compiler->path, (long long)status.st_size,
-                                      (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    compiler->identity =
+        arena_printf(arena, "%s %lld %lld.%ld", compiler->path, (long long)status.st_size,
+                     (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
     struct buffer answer = {0};
-    bool ok = ask(toolchain, compiler, (const char *[]){"-dM", "-E", "-x", "c", "/dev/null", NULL}, &answer);
+    bool ok = ask(toolchain, compiler, (const char *[]){"-dM", "-E", "-x", "c", "/dev/null", NULL},
+                  &answer);
     struct bytes macros = buffer_view(&answer);
     compiler->clang = macro(arena, macros, "__clang_major__") != NULL;
     const char *major = macro(arena, macros, compiler->clang ? "__clang_major__" : "__GNUC__");
-    const char *minor = macro(arena, macros, compiler->clang ? "__clang_minor__" : "__GNUC_MINOR__");
+    const char *minor =
+        macro(arena, macros, compiler->clang ? "__clang_minor__" : "__GNUC_MINOR__");
     buffer_release(&answer);
     if (!ok || !major || !minor) {
         error_set(error, "'%s' does not work as gcc or clang does", compiler->name);
-        return error_hint(error, "name another compiler; `fuzzgate doctor` lists those that are here");
+        return error_hint(error,
+                          "name another compiler; `fuzzgate doctor` lists those that are here");
     }
-    compiler->version = arena_printf(arena, "%s %s.%s", compiler->clang ? "clang" : "gcc", major, minor);
+    compiler->version =
+        arena_printf(arena, "%s %s.%s", compiler->clang ? "clang" : "gcc", major, minor);
     return true;
 }
 
-static bool can_link(struct toolchain *toolchain, const struct compiler *compiler, const char *sanitizer, struct error *error) {
+static bool can_link(struct toolchain *toolchain, const struct compiler *compiler,
+                     const char *sanitizer, struct error *error) {
     struct arena *arena = toolchain->arena;
     struct buffer answer = {0};
-    const char *words[] = {arena_printf(arena, "-fsanitize=%s", sanitizer), "-x", "c", "/dev/null",
-                           "-Wl,--defsym=main=0", "-o", "/dev/null", NULL};
+    const char *words[] = {arena_printf(arena, "-fsanitize=%s", sanitizer),
+                           "-x",
+                           "c",
+                           "/dev/null",
+                           "-Wl,--defsym=main=0",
+                           "-o",
+                           "/dev/null",
+                           NULL};
     bool ok = ask(toolchain, compiler, words, &answer);
     buffer_release(&answer);
     if (ok)
@@ -98,11 +117,13 @@ static bool can_link(struct toolchain *toolchain, const struct compiler *compile
     long major = strtol(strchr(compiler->version, ' '), NULL, 10);
     if (compiler->clang)
         return error_hint(error, "install its runtime (on Debian: libclang-rt-%ld-dev)", major);
-    return strcmp(sanitizer, "memory") == 0 ? error_hint(error, "only clang has it: set `compiler: clang`")
-                                            : error_hint(error, "install its runtime (on Debian: libgcc-%ld-dev)", major);
+    return strcmp(sanitizer, "memory") == 0
+               ? error_hint(error, "only clang has it: set `compiler: clang`")
+               : error_hint(error, "install its runtime (on Debian: libgcc-%ld-dev)", major);
 }
 
-static const struct compiler *examine(struct toolchain *toolchain, const char *name, unsigned sanitizers, struct error *error) {
+static const struct compiler *examine(struct toolchain *toolchain, const char *name,
+                                      unsigned sanitizers, struct error *error) {
     struct compiler *compiler = arena_take(toolchain->arena, sizeof *compiler);
     compiler->name = name;
     if (!identify(toolchain, compiler, error))
@@ -114,7 +135,8 @@ static const struct compiler *examine(struct toolchain *toolchain, const char *n
 }
 
 /* Plain `clang` also stands for the versioned names that distributions install. */
-static const struct compiler *search(struct toolchain *toolchain, const char *name, unsigned sanitizers, struct error *error) {
+static const struct compiler *search(struct toolchain *toolchain, const char *name,
+                                     unsigned sanitizers, struct error *error) {
     const struct compiler *compiler = NULL;
     error_set(error, "no C compiler was found");
     error_hint(error, "install clang or gcc; `fuzzgate doctor` says more");
@@ -132,11 +154,13 @@ bool toolchain_choose(struct toolchain *toolchain, const char *name, unsigned sa
     const char *key = name ? name : "";
     struct toolchain_answer *answer = NULL;
     for (size_t i = 0; i < toolchain->count; i++)
-        if (toolchain->items[i].sanitizers == sanitizers && strcmp(toolchain->items[i].name, key) == 0)
+        if (toolchain->items[i].sanitizers == sanitizers &&
+            strcmp(toolchain->items[i].name, key) == 0)
             answer = &toolchain->items[i];
     if (!answer) {
         answer = LIST_PUSH(toolchain->arena, toolchain);
-        *answer = (struct toolchain_answer){key, sanitizers, NULL, arena_take(toolchain->arena, sizeof *error)};
+        *answer = (struct toolchain_answer){key, sanitizers, NULL,
+                                            arena_take(toolchain->arena, sizeof *error)};
         answer->compiler = search(toolchain, name, sanitizers, answer->error);
     }
     *compiler = answer->compiler;

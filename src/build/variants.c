@@ -4,8 +4,6 @@
 #include "build/rewrite.h"
 #include "engine/protocol.h"
 
-#include <stdlib.h>
-
 size_t variants_for(const struct target *target, struct variant variants[MAX_VARIANTS]) {
     size_t count = 0;
     /* These three exclude each other. Undefined behaviour is checked along with the first. */
@@ -13,7 +11,8 @@ size_t variants_for(const struct target *target, struct variant variants[MAX_VAR
     for (size_t i = 0; sanitizer_names[i]; i++) {
         unsigned bit = 1U << i;
         if (target->sanitizers & bit && (bit != SANITIZE_UNDEFINED || target->sanitizers == bit)) {
-            variants[count++] = (struct variant){sanitizer_names[i], ROLE_VERIFY, bit | rider, NULL};
+            variants[count++] =
+                (struct variant){sanitizer_names[i], ROLE_VERIFY, bit | rider, NULL};
             rider = 0;
         }
     }
@@ -26,7 +25,8 @@ size_t variants_for(const struct target *target, struct variant variants[MAX_VAR
     return count;
 }
 
-static void add_sanitizers(struct arena *arena, const struct variant *variant, struct strings *flags) {
+static void add_sanitizers(struct arena *arena, const struct variant *variant,
+                           struct strings *flags) {
     for (size_t i = 0; sanitizer_names[i]; i++)
         if (variant->sanitizers >> i & 1)
             strings_add(arena, flags, arena_printf(arena, "-fsanitize=%s", sanitizer_names[i]));
@@ -36,15 +36,15 @@ void variant_code_flags(struct arena *arena, const struct variant *variant,
                         const struct compiler *compiler, struct strings *flags) {
     /* gcc drops a fault whose result is unused even at -O1, where clang is told not to. */
     const char *level = variant->roles == ROLE_EXPLORE ? "-O2" : compiler->clang ? "-O1" : "-Og";
-    if (getenv("FG_FAST") && variant->roles == ROLE_EXPLORE) level = getenv("FG_FAST");
-    if (getenv("FG_TRACE") && variant->roles == ROLE_SOLVE) level = getenv("FG_TRACE");
-    STRINGS_ADD(arena, flags, "-g", level, "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION", "-U_FORTIFY_SOURCE");
+    STRINGS_ADD(arena, flags, "-g", level, "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION",
+                "-U_FORTIFY_SOURCE");
     /* Two calls of abort must keep two addresses, or two defects would look like one. */
     if (compiler->clang)
         STRINGS_ADD(arena, flags, "-mllvm", "-enable-tail-merge=false");
     else
         STRINGS_ADD(arena, flags, "-fno-crossjumping", "-fno-tree-tail-merge", "-fno-ipa-icf");
-    /* Calls of the library stay calls: compares are seen, and an unused allocation is still made. */
+    /* Calls of the library stay calls: compares are seen, and an unused allocation is still made.
+     */
     if (variant->roles != ROLE_EXPLORE)
         STRINGS_ADD(arena, flags, "-fno-builtin", "-fno-optimize-sibling-calls");
     if (!variant->sanitizers)
@@ -56,11 +56,14 @@ void variant_code_flags(struct arena *arena, const struct variant *variant,
         STRINGS_ADD(arena, flags, "-fno-sanitize=object-size");
 }
 
-static void clang_feedback(struct arena *arena, const struct variant *variant, struct strings *flags) {
+static void clang_feedback(struct arena *arena, const struct variant *variant,
+                           struct strings *flags) {
     /* This also tells the optimiser to leave branches as branches. */
-    STRINGS_ADD(arena, flags, "-fsanitize=fuzzer-no-link", "-fno-sanitize-coverage=indirect-calls,pc-table,stack-depth");
-    strings_add(arena, flags, variant->roles & ROLE_SOLVE ? "-fsanitize-coverage=trace-div,trace-gep,no-prune"
-                                                          : "-fno-sanitize-coverage=trace-cmp");
+    STRINGS_ADD(arena, flags, "-fsanitize=fuzzer-no-link",
+                "-fno-sanitize-coverage=indirect-calls,pc-table,stack-depth");
+    strings_add(arena, flags,
+                variant->roles & ROLE_SOLVE ? "-fsanitize-coverage=trace-div,trace-gep,no-prune"
+                                            : "-fno-sanitize-coverage=trace-cmp");
 }
 
 void variant_feedback_flags(const struct toolchain *toolchain, const struct variant *variant,
@@ -70,18 +73,22 @@ void variant_feedback_flags(const struct toolchain *toolchain, const struct vari
         clang_feedback(arena, variant, flags);
         return;
     }
-    strings_add(arena, flags, variant->roles & ROLE_SOLVE ? "-fsanitize-coverage=trace-pc,trace-cmp" : "-fsanitize-coverage=trace-pc");
+    strings_add(arena, flags,
+                variant->roles & ROLE_SOLVE ? "-fsanitize-coverage=trace-pc,trace-cmp"
+                                            : "-fsanitize-coverage=trace-pc");
     /* gcc splits this option at commas. Without it the calls stay calls, which is only slower. */
     if (!strchr(toolchain->own_path, ','))
-        STRINGS_ADD(arena, flags, "-wrapper", arena_printf(arena, "%s,%s", toolchain->own_path, REWRITE_GCC_COMMAND));
+        STRINGS_ADD(arena, flags, "-wrapper",
+                    arena_printf(arena, "%s,%s", toolchain->own_path, REWRITE_GCC_COMMAND));
 }
 
 void variant_link_flags(struct arena *arena, const struct variant *variant,
                         const struct compiler *compiler, struct strings *flags) {
     add_sanitizers(arena, variant, flags);
     if (variant->roles == ROLE_SOLVE)
-        strings_add(arena, flags, "-Wl,--wrap=memcmp,--wrap=bcmp,--wrap=strcmp,--wrap=strncmp,--wrap=strcasecmp,"
-                                  "--wrap=strncasecmp,--wrap=strstr,--wrap=strcasestr,--wrap=memmem");
+        strings_add(arena, flags,
+                    "-Wl,--wrap=memcmp,--wrap=bcmp,--wrap=strcmp,--wrap=strncmp,--wrap=strcasecmp,"
+                    "--wrap=strncasecmp,--wrap=strstr,--wrap=strcasestr,--wrap=memmem");
     else if (variant->roles & ROLE_SOLVE)
         strings_add(arena, flags, "-Wl,--undefined=fuzzgate_text_hooks");
     /* As shared libraries, gcc's runtimes each read their own options and keep their own state. */

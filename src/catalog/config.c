@@ -68,12 +68,18 @@ static const struct key target_keys[] = {
 };
 
 static const struct key route_keys[] = {
-    KEY(routes, memory, KEY_TEXT), KEY(routes, undefined, KEY_TEXT),
-    KEY(routes, abort, KEY_TEXT),  KEY(routes, race, KEY_TEXT),
-    KEY(routes, leak, KEY_TEXT),   KEY(routes, hang, KEY_TEXT),
-    KEY(routes, oom, KEY_TEXT),    KEY(routes, slow, KEY_TEXT),
-    KEY(routes, check, KEY_TEXT),  KEY(routes, divergence, KEY_TEXT),
-    KEY(routes, pass, KEY_TEXT),   KEY(routes, inconclusive, KEY_TEXT),
+    KEY(routes, memory, KEY_TEXT),
+    KEY(routes, undefined, KEY_TEXT),
+    KEY(routes, abort, KEY_TEXT),
+    KEY(routes, race, KEY_TEXT),
+    KEY(routes, leak, KEY_TEXT),
+    KEY(routes, hang, KEY_TEXT),
+    KEY(routes, oom, KEY_TEXT),
+    KEY(routes, slow, KEY_TEXT),
+    KEY(routes, check, KEY_TEXT),
+    KEY(routes, divergence, KEY_TEXT),
+    KEY(routes, pass, KEY_TEXT),
+    KEY(routes, inconclusive, KEY_TEXT),
     {0},
 };
 
@@ -126,18 +132,22 @@ bool target_name_is_valid(const char *name) {
 /* fuzzgate chooses these for each build; given here they would undo or duplicate its own. */
 static const char *reserved_flag(struct strings flags) {
     for (size_t i = 0; i < flags.count; i++)
-        if (text_starts(flags.items[i], "-fsanitize=") && (strstr(flags.items[i], "fuzzer") ||
-            strstr(flags.items[i], "address") || strstr(flags.items[i], "thread") || strstr(flags.items[i], "memory")))
+        if (text_starts(flags.items[i], "-fsanitize=") &&
+            (strstr(flags.items[i], "fuzzer") || strstr(flags.items[i], "address") ||
+             strstr(flags.items[i], "thread") || strstr(flags.items[i], "memory")))
             return flags.items[i];
     return NULL;
 }
 
 static bool check_target(const struct target *target, struct error *error) {
-    const char *flag = reserved_flag(target->cflags) ? reserved_flag(target->cflags) : reserved_flag(target->ldflags);
+    const char *flag = reserved_flag(target->cflags) ? reserved_flag(target->cflags)
+                                                     : reserved_flag(target->ldflags);
     unsigned exclusive = target->sanitizers & ~(unsigned)SANITIZE_UNDEFINED;
     if (!target_name_is_valid(target->name)) {
         error_usage(error, "'%s' cannot be a target's name", target->name);
-        return error_hint(error, "use up to %d letters, digits and _ - . +, starting with a letter or digit", TARGET_NAME_MAX_BYTES);
+        return error_hint(
+            error, "use up to %d letters, digits and _ - . +, starting with a letter or digit",
+            TARGET_NAME_MAX_BYTES);
     }
     if (target->sources.count == 0) {
         error_usage(error, "target '%s' has no sources", target->name);
@@ -152,21 +162,25 @@ static bool check_target(const struct target *target, struct error *error) {
         return error_hint(error, "name at least one; `[undefined]` is the cheapest");
     }
     if (target->builds == BUILDS_ONE && exclusive & (exclusive - 1)) {
-        error_usage(error, "target '%s' asks for one build, but its sanitizers need one each", target->name);
+        error_usage(error, "target '%s' asks for one build, but its sanitizers need one each",
+                    target->name);
         return error_hint(error, "keep one of address, thread and memory, or remove `builds: one`");
     }
     if (flag) {
         error_usage(error, "target '%s' has %s among its flags", target->name, flag);
-        return error_hint(error, "remove it: fuzzgate links its own engine, and `sanitizers:` chooses the rest");
+        return error_hint(
+            error, "remove it: fuzzgate links its own engine, and `sanitizers:` chooses the rest");
     }
     return true;
 }
 
 static int by_name(const void *a, const void *b) {
-    return strcmp((*(const struct target *const *)a)->name, (*(const struct target *const *)b)->name);
+    return strcmp((*(const struct target *const *)a)->name,
+                  (*(const struct target *const *)b)->name);
 }
 
-static bool read_targets(const struct schema_reader *reader, const struct node *root, struct file *file) {
+static bool read_targets(const struct schema_reader *reader, const struct node *root,
+                         struct file *file) {
     const struct node *map = file->targets;
     struct targets *targets = &file->config.targets;
     if (!map || map->kind != NODE_MAP || map->count == 0) {
@@ -195,7 +209,10 @@ bool config_parse(struct arena *arena, const char *path, struct bytes text, stru
     struct schema_reader reader = {arena, path, error};
     struct file file = {
         .config = config_defaults(),
-        .base = {.weight = 1, .timeout = 10, .rss_limit = 4ULL << 30, .leaks = true,
+        .base = {.weight = 1,
+                 .timeout = 10,
+                 .rss_limit = 4ULL << 30,
+                 .leaks = true,
                  .sanitizers = SANITIZE_ADDRESS | SANITIZE_UNDEFINED},
     };
     const struct node *root;
@@ -203,12 +220,15 @@ bool config_parse(struct arena *arena, const char *path, struct bytes text, stru
         return false;
     const struct node *version = node_get(root, "version");
     if (version && version->text && strtod(version->text, NULL) > CONFIG_VERSION) {
-        error_usage(error, "version %s is newer than this fuzzgate, which reads version %d", version->text, CONFIG_VERSION);
+        error_usage(error, "version %s is newer than this fuzzgate, which reads version %d",
+                    version->text, CONFIG_VERSION);
         error_hint(error, "upgrade fuzzgate, or write `version: %d`", CONFIG_VERSION);
         return schema_fail(&reader, version);
     }
-    bool ok = (root->kind == NODE_NULL || schema_read(&reader, root, "the configuration", file_keys, &file)) &&
-              (!file.defaults || schema_read(&reader, file.defaults, "defaults", target_keys, &file.base)) &&
+    bool ok = (root->kind == NODE_NULL ||
+               schema_read(&reader, root, "the configuration", file_keys, &file)) &&
+              (!file.defaults ||
+               schema_read(&reader, file.defaults, "defaults", target_keys, &file.base)) &&
               read_targets(&reader, root, &file);
     *config = file.config;
     return ok;

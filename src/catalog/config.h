@@ -11,13 +11,18 @@ enum {
 };
 
 enum posture { POSTURE_REQUIRED, POSTURE_OPTIONAL, POSTURE_HELD };
-enum sanitizer { SANITIZE_ADDRESS = 1, SANITIZE_UNDEFINED = 2, SANITIZE_THREAD = 4, SANITIZE_MEMORY = 8 };
+enum sanitizer {
+    SANITIZE_ADDRESS = 1,
+    SANITIZE_UNDEFINED = 2,
+    SANITIZE_THREAD = 4,
+    SANITIZE_MEMORY = 8
+};
 enum builds { BUILDS_ALL, BUILDS_ONE };
 enum flaky { FLAKY_INCONCLUSIVE, FLAKY_WARN };
 
 /* Each of these ends in NULL. */
-extern const char *const posture_names[], *const sanitizer_names[], *const engine_names[],
-    *const kind_names[], *const mean_names[];
+extern const char *const posture_names[],
+    *const sanitizer_names[], *const engine_names[], *const kind_names[], *const mean_names[];
 extern const char box_too_long_hint[];
 
 /* A limit of 0 is no limit. */
@@ -30,7 +35,8 @@ struct target {
     const char *name, *title, *reason;
     size_t line;
     int posture, engine, builds;
-    struct strings tags, requires;
+    struct strings tags,
+        requires;
     double weight;
 
     struct strings sources, cflags, ldflags;
@@ -73,7 +79,8 @@ struct config config_defaults(void);
 MUST_USE bool config_parse(struct arena *arena, const char *path, struct bytes text,
                            struct config *config, struct error *error);
 
-/* Who should look next at a run that ended in `outcome`: a class of finding, pass or inconclusive. */
+/* Who should look next at a run that ended in `outcome`: a class of finding, pass or inconclusive.
+ */
 const char *config_route(const struct config *config, const char *outcome);
 
 bool target_name_is_valid(const char *name);

@@ -23,7 +23,8 @@ static const char *find_end(struct bytes body) {
     return NULL;
 }
 
-static bool parse_line(struct arena *arena, struct bytes line, struct bytes *word, struct error *error) {
+static bool parse_line(struct arena *arena, struct bytes line, struct bytes *word,
+                       struct error *error) {
     struct bytes body = bytes_after(line, "\"");
     const char *end = body.data ? find_end(body) : NULL;
     if (!end || !is_label((struct bytes){line.data, line.size - body.size - 1})) {
@@ -37,7 +38,8 @@ static bool parse_line(struct arena *arena, struct bytes line, struct bytes *wor
             out[word->size++] = *at;
         } else if (end - at > 1 && (at[1] == '\\' || at[1] == '"')) {
             out[word->size++] = *++at;
-        } else if (end - at > 3 && at[1] == 'x' && isxdigit((unsigned char)at[2]) && isxdigit((unsigned char)at[3])) {
+        } else if (end - at > 3 && at[1] == 'x' && isxdigit((unsigned char)at[2]) &&
+                   isxdigit((unsigned char)at[3])) {
             out[word->size++] = (char)strtol((char[]){at[2], at[3], '\0'}, NULL, 16);
             at += 3;
         } else {
@@ -59,7 +61,8 @@ bool dictionary_parse(struct arena *arena, const char *path, struct bytes text,
         if (line.size == 0 || line.data[0] == '#')
             continue;
         if (!parse_line(arena, line, &word, error) ||
-            (dictionary->count == DICTIONARY_MAX_WORDS && !error_usage(error, "more than %d tokens", DICTIONARY_MAX_WORDS)))
+            (dictionary->count == DICTIONARY_MAX_WORDS &&
+             !error_usage(error, "more than %d tokens", DICTIONARY_MAX_WORDS)))
             return error_locate(error, "%s:%zu", path, number);
         *LIST_PUSH(arena, dictionary) = word;
     }

@@ -26,13 +26,17 @@ static bool advance(struct reader *reader) {
     if (yaml_parser_parse(parser, &reader->event))
         return true;
     size_t line = parser->problem_mark.line + 1;
-    for (size_t i = 0; parser->error == YAML_READER_ERROR && i < parser->problem_offset && i < reader->text.size; i++)
+    for (size_t i = 0;
+         parser->error == YAML_READER_ERROR && i < parser->problem_offset && i < reader->text.size;
+         i++)
         line += reader->text.data[i] == '\n';
-    error_usage(reader->error, "not valid YAML: %s", parser->problem ? parser->problem : "it cannot be read");
+    error_usage(reader->error, "not valid YAML: %s",
+                parser->problem ? parser->problem : "it cannot be read");
     if (parser->error == YAML_READER_ERROR)
         error_hint(reader->error, "save the file as UTF-8 text");
     else
-        error_hint(reader->error, "check the quotes, brackets and indentation (spaces, not tabs) from line %zu on",
+        error_hint(reader->error,
+                   "check the quotes, brackets and indentation (spaces, not tabs) from line %zu on",
                    parser->context ? parser->context_mark.line + 1 : line);
     return fail_here(reader, line);
 }
@@ -55,9 +59,11 @@ const struct node *node_get(const struct node *map, const char *key) {
 
 static bool read_node(struct reader *reader, size_t depth, const struct node **result);
 
-static bool merge(struct reader *reader, struct node *map, const struct node *source, json_t *keys) {
+static bool merge(struct reader *reader, struct node *map, const struct node *source,
+                  json_t *keys) {
     for (size_t i = 0; source->kind == NODE_LIST && i < source->count; i++)
-        if (source->items[i].value->kind == NODE_LIST || !merge(reader, map, source->items[i].value, keys))
+        if (source->items[i].value->kind == NODE_LIST ||
+            !merge(reader, map, source->items[i].value, keys))
             return false;
     for (size_t i = 0; source->kind == NODE_MAP && i < source->count; i++)
         if (!json_object_get(keys, source->items[i].key->text)) {
@@ -76,12 +82,14 @@ static bool read_pairs(struct reader *reader, size_t depth, struct node *map, js
             error_usage(reader->error, "'<<' takes a mapping, or a list of mappings");
             return fail_here(reader, map->line);
         }
-        if (!read_node(reader, depth, &key) || !advance(reader) || !read_node(reader, depth, &value))
+        if (!read_node(reader, depth, &key) || !advance(reader) ||
+            !read_node(reader, depth, &value))
             return false;
         const json_t *first = key->text ? json_object_get(keys, key->text) : NULL;
         if (!key->text || first) {
             if (first)
-                error_usage(reader->error, "'%s' is given twice; it is also on line %lld", key->text, json_integer_value(first));
+                error_usage(reader->error, "'%s' is given twice; it is also on line %lld",
+                            key->text, json_integer_value(first));
             else
                 error_usage(reader->error, "a key must be a plain name");
             return fail_here(reader, key->line);
@@ -139,7 +147,8 @@ static bool read_node(struct reader *reader, size_t depth, const struct node **r
     if (event->type == YAML_ALIAS_EVENT)
         return read_alias(reader, result);
     struct node *node = arena_take(reader->arena, sizeof *node);
-    *node = (struct node){.line = event->start_mark.line + 1, .column = event->start_mark.column + 1};
+    *node =
+        (struct node){.line = event->start_mark.line + 1, .column = event->start_mark.column + 1};
     *result = node;
     if (depth == DOCUMENT_MAX_DEPTH) {
         error_usage(reader->error, "nested more than %d deep", DOCUMENT_MAX_DEPTH);

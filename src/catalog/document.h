@@ -23,7 +23,8 @@ struct node {
     size_t count, capacity;
 };
 
-/* An empty file gives a null node. Merge keys (`<<`) are resolved, and a repeated key is an error. */
+/* An empty file gives a null node. Merge keys (`<<`) are resolved, and a repeated key is an error.
+ */
 MUST_USE bool document_parse(struct arena *arena, const char *path, struct bytes text,
                              const struct node **root, struct error *error);
 

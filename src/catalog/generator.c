@@ -12,37 +12,47 @@
 enum { GENERATOR_SECONDS = 600, COPY_MAX_BYTES = 1 << 26, NAMED_DIFFERENCES = 4 };
 
 /* What is too large to copy or is ignored by git, such as a built tool, is linked. */
-static bool copy_project(struct project *project, struct strings files, const char *seeds, const char *copy, struct error *error) {
+static bool copy_project(struct project *project, struct strings files, const char *seeds,
+                         const char *copy, struct error *error) {
     struct arena *arena = &project->arena;
     struct buffer contents = {0};
     struct strings names = {0};
     struct stat status;
-    bool ok = folder_make(path_join(arena, copy, seeds), error) && folder_names(arena, ".", &names, error);
+    bool ok = folder_make(path_join(arena, copy, seeds), error) &&
+              folder_names(arena, ".", &names, error);
     for (size_t i = 0; ok && i < files.count; i++) {
         const char *path = files.items[i], *to = path_join(arena, copy, path);
         if (path_relative(seeds, path) != path || stat(path, &status) != 0)
             continue;
         if (S_ISREG(status.st_mode) && status.st_size <= COPY_MAX_BYTES)
-            ok = file_read(path, COPY_MAX_BYTES, &contents, error) && file_replace_lazily(to, buffer_view(&contents), error) &&
+            ok = file_read(path, COPY_MAX_BYTES, &contents, error) &&
+                 file_replace_lazily(to, buffer_view(&contents), error) &&
                  (chmod(to, status.st_mode & 0777) == 0 || error_system(error, "write", to));
         else
             strings_add(arena, &names, path);
     }
     for (size_t i = 0; ok && i < names.count; i++) {
         const char *to = path_join(arena, copy, names.items[i]);
-        ok = path_exists(to) || (folder_make(path_folder(arena, to), error) &&
-                                 (symlink(path_absolute(arena, names.items[i]), to) == 0 || !path_exists(names.items[i]) || error_system(error, "write", to)));
+        ok =
+            path_exists(to) || (folder_make(path_folder(arena, to), error) &&
+                                (symlink(path_absolute(arena, names.items[i]), to) == 0 ||
+                                 !path_exists(names.items[i]) || error_system(error, "write", to)));
     }
     buffer_release(&contents);
     return ok;
 }
 
-static bool run_generator(struct arena *arena, const struct target *target, const char *copy, const char *output, struct error *error) {
+static bool run_generator(struct arena *arena, const struct target *target, const char *copy,
+                          const char *output, struct error *error) {
     struct launch launch = {.folder = copy};
     struct task task = {0};
     for (size_t i = 0; i < target->seed_generator.count; i++)
-        strings_add(arena, &launch.argv, strcmp(target->seed_generator.items[i], "@@") == 0 ? output : target->seed_generator.items[i]);
-    STRINGS_ADD(arena, &launch.environment, arena_printf(arena, "FUZZGATE_SEEDS=%s", output), arena_printf(arena, "PWD=%s", copy));
+        strings_add(arena, &launch.argv,
+                    strcmp(target->seed_generator.items[i], "@@") == 0
+                        ? output
+                        : target->seed_generator.items[i]);
+    STRINGS_ADD(arena, &launch.environment, arena_printf(arena, "FUZZGATE_SEEDS=%s", output),
+                arena_printf(arena, "PWD=%s", copy));
     for (char **variable = environ; *variable; variable++)
         if (!text_starts(*variable, "FUZZGATE_SEEDS=") && !text_starts(*variable, "PWD="))
             strings_add(arena, &launch.environment, *variable);
@@ -51,13 +61,16 @@ static bool run_generator(struct arena *arena, const struct target *target, cons
     while (bytes_next_line(&printed, &line))
         ;
     if (ok && !task_succeeded(&task))
-        ok = error_set(error, "it %s%s%.*s", task.timed_out ? "did not end in time" : describe_ending(arena, task.wait_status),
+        ok = error_set(error, "it %s%s%.*s",
+                       task.timed_out ? "did not end in time"
+                                      : describe_ending(arena, task.wait_status),
                        line.size ? ": " : "", (int)line.size, line.size ? line.data : "");
     buffer_release(&task.output);
     return ok || error_locate(error, "seed_generator of target '%s'", target->name);
 }
 
-static void find_differences(struct arena *arena, const char *from, const char *to, bool changes, const char *absent, struct strings *differences) {
+static void find_differences(struct arena *arena, const char *from, const char *to, bool changes,
+                             const char *absent, struct strings *differences) {
     struct strings paths = {0};
     struct buffer one = {0}, other = {0};
     struct error ignored;
@@ -69,7 +82,8 @@ static void find_differences(struct arena *arena, const char *from, const char *
             continue;
         if (!path_exists(twin))
             strings_add(arena, differences, arena_printf(arena, "%s %s", name, absent));
-        else if (changes && (!file_read(paths.items[i], COPY_MAX_BYTES, &one, &ignored) || !file_read(twin, COPY_MAX_BYTES, &other, &ignored) ||
+        else if (changes && (!file_read(paths.items[i], COPY_MAX_BYTES, &one, &ignored) ||
+                             !file_read(twin, COPY_MAX_BYTES, &other, &ignored) ||
                              !bytes_equal(buffer_view(&one), buffer_view(&other))))
             strings_add(arena, differences, arena_printf(arena, "%s differs", name));
     }
@@ -77,15 +91,18 @@ static void find_differences(struct arena *arena, const char *from, const char *
     buffer_release(&other);
 }
 
-bool generator_verify(struct project *project, const struct target *target, struct strings files, struct error *error) {
+bool generator_verify(struct project *project, const struct target *target, struct strings files,
+                      struct error *error) {
     struct arena *arena = &project->arena;
     struct strings differences = {0};
     const char *seeds = project_seed_folder(project, target);
-    char *copy = path_absolute(arena, arena_printf(arena, "%s/fuzzgate-seeds-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp"));
+    char *copy = path_absolute(arena, arena_printf(arena, "%s/fuzzgate-seeds-XXXXXX",
+                                                   getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp"));
     if (!mkdtemp(copy))
         return error_system(error, "make the folder", copy);
     const char *output = path_join(arena, copy, seeds);
-    bool ok = copy_project(project, files, seeds, copy, error) && run_generator(arena, target, copy, output, error);
+    bool ok = copy_project(project, files, seeds, copy, error) &&
+              run_generator(arena, target, copy, output, error);
     if (ok) {
         find_differences(arena, seeds, output, true, "was not generated", &differences);
         find_differences(arena, output, seeds, false, "is not committed", &differences);
@@ -95,7 +112,9 @@ bool generator_verify(struct project *project, const struct target *target, stru
         return ok;
     size_t all = differences.count;
     differences.count = all < NAMED_DIFFERENCES ? all : NAMED_DIFFERENCES;
-    error_usage(error, "seed_generator of target '%s' does not reproduce %s: %s%s", target->name, seeds,
-                strings_join(arena, differences, ", "), all > differences.count ? ", and more" : "");
-    return error_hint(error, "run it and commit the result; it has to write to $FUZZGATE_SEEDS, and the same bytes each time");
+    error_usage(error, "seed_generator of target '%s' does not reproduce %s: %s%s", target->name,
+                seeds, strings_join(arena, differences, ", "),
+                all > differences.count ? ", and more" : "");
+    return error_hint(error, "run it and commit the result; it has to write to $FUZZGATE_SEEDS, "
+                             "and the same bytes each time");
 }

@@ -6,6 +6,7 @@
 
 /* Runs it in a copy of `files`, so that the user's own seeds are safe from it. False, with the
  * difference as the error, unless it made exactly the seeds that are not promoted findings. */
-MUST_USE bool generator_verify(struct project *project, const struct target *target, struct strings files, struct error *error);
+MUST_USE bool generator_verify(struct project *project, const struct target *target,
+                               struct strings files, struct error *error);
 
 #endif

@@ -17,7 +17,8 @@ struct file {
 
 #define KEY(owner, field, kind, ...) {#field, kind, offsetof(struct owner, field), __VA_ARGS__}
 
-static const struct key file_keys[] = {KEY(file, findings, KEY_NODE), KEY(file, version, KEY_COUNT), {0}};
+static const struct key file_keys[] = {
+    KEY(file, findings, KEY_NODE), KEY(file, version, KEY_COUNT), {0}};
 
 struct raw_entry {
     struct known_entry entry; /* first, so that the two share offsets */
@@ -37,17 +38,20 @@ static const struct key entry_keys[] = {
     {0},
 };
 
-static bool check_entry(const struct known *known, const struct raw_entry *raw, struct error *error) {
+static bool check_entry(const struct known *known, const struct raw_entry *raw,
+                        struct error *error) {
     const struct known_entry *entry = &raw->entry;
     struct buffer input = {0};
-    bool decoded = !raw->input_base64 || (entry->input_base64 && base64_decode(&input, entry->input_base64));
+    bool decoded =
+        !raw->input_base64 || (entry->input_base64 && base64_decode(&input, entry->input_base64));
     buffer_release(&input);
     if (!entry->id || !entry->reason) {
         error_usage(error, "an entry needs an id and a reason");
         return error_hint(error, "`fuzzgate findings accept ID --reason TEXT` writes a whole one");
     }
     if (known_find(known, entry->id))
-        return error_usage(error, "%s is also on line %zu", entry->id, known_find(known, entry->id)->line);
+        return error_usage(error, "%s is also on line %zu", entry->id,
+                           known_find(known, entry->id)->line);
     if (entry->signature_version > SIGNATURE_VERSION)
         return error_usage(error, "the entry was written by a newer fuzzgate; upgrade this one");
     return decoded || error_usage(error, "input_base64 is not base64");
@@ -57,12 +61,14 @@ static bool parse(struct arena *arena, struct bytes text, struct file *file, str
                   struct error *error) {
     struct schema_reader reader = {arena, KNOWN_PATH, error};
     if (!document_parse(arena, KNOWN_PATH, text, &file->root, error) ||
-        (file->root->kind != NODE_NULL && !schema_read(&reader, file->root, "the file", file_keys, file)))
+        (file->root->kind != NODE_NULL &&
+         !schema_read(&reader, file->root, "the file", file_keys, file)))
         return false;
     const struct node *list = file->findings;
     if (file->version > 1 || (list && list->kind != NODE_LIST && list->kind != NODE_NULL)) {
-        error_usage(error, file->version > 1 ? "the file was written by a newer fuzzgate; upgrade this one"
-                                             : "findings must be a list, with a - before each entry");
+        error_usage(error, file->version > 1
+                               ? "the file was written by a newer fuzzgate; upgrade this one"
+                               : "findings must be a list, with a - before each entry");
         return schema_fail(&reader, file->version > 1 ? file->root : list);
     }
     for (size_t i = 0; list && i < list->count; i++) {
@@ -81,8 +87,9 @@ static bool parse(struct arena *arena, struct bytes text, struct file *file, str
 bool known_load(struct arena *arena, struct known *known, struct error *error) {
     struct buffer text = {0};
     *known = (struct known){0};
-    bool ok = !path_exists(KNOWN_PATH) || (file_read(KNOWN_PATH, KNOWN_MAX_BYTES, &text, error) &&
-                                           parse(arena, buffer_view(&text), &(struct file){0}, known, error));
+    bool ok = !path_exists(KNOWN_PATH) ||
+              (file_read(KNOWN_PATH, KNOWN_MAX_BYTES, &text, error) &&
+               parse(arena, buffer_view(&text), &(struct file){0}, known, error));
     buffer_release(&text);
     return ok;
 }
@@ -114,10 +121,12 @@ static void write_quoted(struct buffer *out, const char *text) {
     json_decref(string);
 }
 
-static void write_entry(struct buffer *out, const struct known_entry *entry, int indent, const char *newline) {
-    const char *fields[][2] = {{"reason", entry->reason},       {"until", entry->until},
-                               {"target", entry->target},       {"summary", entry->summary},
-                               {"signature", entry->signature}, {"input_base64", entry->input_base64}};
+static void write_entry(struct buffer *out, const struct known_entry *entry, int indent,
+                        const char *newline) {
+    const char *fields[][2] = {
+        {"reason", entry->reason},       {"until", entry->until},
+        {"target", entry->target},       {"summary", entry->summary},
+        {"signature", entry->signature}, {"input_base64", entry->input_base64}};
     buffer_printf(out, "%*s- id: \"%s\"%s", indent, "", entry->id, newline);
     buffer_printf(out, "%*s  status: %s%s", indent, "", decision_names[entry->status], newline);
     for (size_t i = 0; i < LENGTH(fields); i++) {
@@ -136,7 +145,8 @@ static struct bytes comment_of(struct bytes line) {
         bool after_space = i == 0 || line.data[i - 1] == ' ' || line.data[i - 1] == '\t';
         if (quote == '"' && line.data[i] == '\\')
             i++;
-        else if (quote ? line.data[i] == quote : after_space && (line.data[i] == '"' || line.data[i] == '\''))
+        else if (quote ? line.data[i] == quote
+                       : after_space && (line.data[i] == '"' || line.data[i] == '\''))
             quote = (char)(quote ? 0 : line.data[i]);
         else if (!quote && after_space && line.data[i] == '#')
             return (struct bytes){line.data + i, line.size - i};
@@ -151,7 +161,8 @@ struct edit {
     const char *heading; /* the key to write before it, if the file lacks that */
 };
 
-static struct edit plan_edit(const struct file *file, const struct known_entry *old, struct bytes text) {
+static struct edit plan_edit(const struct file *file, const struct known_entry *old,
+                             struct bytes text) {
     const struct node *list = file->findings;
     if (!list)
         return (struct edit){SIZE_MAX, SIZE_MAX, 2, "findings:"};
@@ -159,7 +170,8 @@ static struct edit plan_edit(const struct file *file, const struct known_entry *
         const struct pair *pair = file->root->items;
         while (pair->value != list)
             pair++;
-        return (struct edit){pair->key->line, list->flow ? list->last_line : pair->key->line, 2, "findings:"};
+        return (struct edit){pair->key->line, list->flow ? list->last_line : pair->key->line, 2,
+                             "findings:"};
     }
     struct bytes line = {0};
     for (size_t number = 0; number < list->line; number++)
@@ -169,7 +181,8 @@ static struct edit plan_edit(const struct file *file, const struct known_entry *
                : (struct edit){list->last_line + 1, list->last_line, indent, NULL};
 }
 
-static void apply_edit(struct buffer *out, struct bytes text, struct edit edit, const struct known_entry *entry) {
+static void apply_edit(struct buffer *out, struct bytes text, struct edit edit,
+                       const struct known_entry *entry) {
     const char *newline = bytes_after(text, "\r\n").data ? "\r\n" : "\n";
     struct bytes rest = text, line;
     size_t number = 1;
@@ -183,7 +196,8 @@ static void apply_edit(struct buffer *out, struct bytes text, struct edit edit, 
     for (; number <= edit.last && bytes_next_line(&rest, &line); number++) {
         struct bytes comment = comment_of(line);
         if (comment.size)
-            buffer_printf(out, "%*s%.*s%s", edit.indent, "", (int)comment.size, comment.data, newline);
+            buffer_printf(out, "%*s%.*s%s", edit.indent, "", (int)comment.size, comment.data,
+                          newline);
     }
     write_entry(out, entry, edit.indent, newline);
     buffer_add(out, rest);
@@ -194,7 +208,8 @@ bool known_save(const struct known_entry *entry, struct error *error) {
     struct buffer text = {0}, edited = {0};
     struct file file = {0};
     struct known before = {0}, after = {0};
-    buffer_add_text(&text, "# Findings that do not fail the gate. Remove an entry to make it count again.\nversion: 1\n");
+    buffer_add_text(&text, "# Findings that do not fail the gate. Remove an entry to make it count "
+                           "again.\nversion: 1\n");
     bool ok = (!path_exists(KNOWN_PATH) || file_read(KNOWN_PATH, KNOWN_MAX_BYTES, &text, error)) &&
               parse(&arena, buffer_view(&text), &file, &before, error);
     if (ok) {
@@ -203,8 +218,12 @@ bool known_save(const struct known_entry *entry, struct error *error) {
         ok = parse(&arena, buffer_view(&edited), &(struct file){0}, &after, error) &&
              after.count == before.count + !old && known_find(&after, entry->id);
         if (!ok) {
-            error_usage(error, "%s is laid out in a way that cannot be edited safely, and was left as it is", KNOWN_PATH);
-            error_hint(error, "write `findings:` as a block list, with each entry starting on its own `- id:` line");
+            error_usage(
+                error,
+                "%s is laid out in a way that cannot be edited safely, and was left as it is",
+                KNOWN_PATH);
+            error_hint(error, "write `findings:` as a block list, with each entry starting on its "
+                              "own `- id:` line");
         }
     }
     ok = ok && file_replace(KNOWN_PATH, buffer_view(&edited), error);

@@ -14,7 +14,7 @@ struct audit {
     struct arena *arena;
     json_t *problems, *warnings;
     bool in_git;
-    struct strings files;  /* all that are not ignored */
+    struct strings files;   /* all that are not ignored */
     json_t *tracked, *used; /* sets of paths, relative to the root */
 };
 
@@ -29,7 +29,8 @@ static const char *some_of(struct arena *arena, struct strings paths) {
     size_t all = paths.count;
     paths.count = all < NAMED_FILES ? all : NAMED_FILES;
     const char *named = strings_join(arena, paths, ", ");
-    return all > paths.count ? arena_printf(arena, "%s and %zu more", named, all - paths.count) : named;
+    return all > paths.count ? arena_printf(arena, "%s and %zu more", named, all - paths.count)
+                             : named;
 }
 
 static const char *plain_path(const struct audit *audit, const char *path) {
@@ -44,7 +45,8 @@ static void list_files(struct audit *audit) {
     struct error ignored;
     struct bytes tracked, others;
     audit->in_git = GIT(audit->arena, NULL, &tracked, &ignored, "ls-files", "-z", "--cached") &&
-                    GIT(audit->arena, NULL, &others, &ignored, "ls-files", "-z", "--others", "--exclude-standard");
+                    GIT(audit->arena, NULL, &others, &ignored, "ls-files", "-z", "--others",
+                        "--exclude-standard");
     if (!audit->in_git) {
         if (!folder_files(audit->arena, ".", &audit->files, &ignored))
             add(audit->problems, ignored.message, ignored.hint);
@@ -52,7 +54,8 @@ static void list_files(struct audit *audit) {
             audit->files.items[i] += strlen("./");
         return;
     }
-    for (const char *path = tracked.data; path < tracked.data + tracked.size; path += strlen(path) + 1) {
+    for (const char *path = tracked.data; path < tracked.data + tracked.size;
+         path += strlen(path) + 1) {
         strings_add(audit->arena, &audit->files, path);
         put(audit->tracked, path);
     }
@@ -72,9 +75,12 @@ static void check_seeds(struct audit *audit, const struct target *target) {
             strings_add(audit->arena, &loose, path);
     }
     if (loose.count)
-        add(audit->problems, arena_printf(audit->arena, "target '%s' has seeds that are not committed: %s", target->name, some_of(audit->arena, loose)),
+        add(audit->problems,
+            arena_printf(audit->arena, "target '%s' has seeds that are not committed: %s",
+                         target->name, some_of(audit->arena, loose)),
             "`git add` them (with -f if a rule ignores them), or CI will not replay them");
-    if (target->seed_generator.count && !generator_verify(audit->project, target, audit->files, &error))
+    if (target->seed_generator.count &&
+        !generator_verify(audit->project, target, audit->files, &error))
         add(audit->problems, error.message, error.hint);
 }
 
@@ -86,7 +92,8 @@ static void check_target(struct audit *audit, const struct target *target) {
     if (!project_load_files(audit->project, target, &dictionary, &error))
         add(audit->problems, error.message, error.hint);
     if (!sources_expand(audit->arena, target, &sources, &error))
-        add(list, arena_printf(audit->arena, "target '%s': %s", target->name, error.message), error.hint);
+        add(list, arena_printf(audit->arena, "target '%s': %s", target->name, error.message),
+            error.hint);
     check_seeds(audit, target);
 }
 
@@ -101,9 +108,11 @@ static void check_harnesses(struct audit *audit) {
     }
     for (size_t i = 0; i < audit->files.count; i++) {
         const char *path = audit->files.items[i];
-        if (source_language(path) != LANGUAGE_NONE && !json_object_get(audit->used, path) && source_defines_harness(path))
+        if (source_language(path) != LANGUAGE_NONE && !json_object_get(audit->used, path) &&
+            source_defines_harness(path))
             add(audit->problems, arena_printf(audit->arena, "the harness %s is in no target", path),
-                "add a target for it; one with `posture: held` and a `reason` is listed but not run");
+                "add a target for it; one with `posture: held` and a `reason` is listed but not "
+                "run");
     }
 }
 
@@ -113,24 +122,30 @@ static bool is_artifact(const char *path) {
     const char *name = path_name(path);
     for (size_t i = 0; i < LENGTH(kinds); i++)
         if (text_starts(name, kinds[i]))
-            return strlen(name += strlen(kinds[i])) == SHA1_DIGITS && strspn(name, "0123456789abcdef") == SHA1_DIGITS;
+            return strlen(name += strlen(kinds[i])) == SHA1_DIGITS &&
+                   strspn(name, "0123456789abcdef") == SHA1_DIGITS;
     return false;
 }
 
 static void check_leftovers(struct audit *audit) {
-    const char *folders[] = {audit->project->state, audit->project->cache, ".fuzzgate", "fuzz/corpus", "fuzz/artifacts"};
+    const char *folders[] = {audit->project->state, audit->project->cache, ".fuzzgate",
+                             "fuzz/corpus", "fuzz/artifacts"};
     struct strings committed = {0};
     for (size_t i = 0; i < audit->files.count; i++) {
         const char *path = audit->files.items[i];
         bool grown = is_artifact(path);
         for (size_t f = 0; f < LENGTH(folders); f++)
             grown |= path_relative(folders[f], path) != path;
-        if (grown && json_object_get(audit->tracked, path) && !json_object_get(audit->used, path) && !text_starts(path, "fuzz/seeds/") && path_name(path)[0] != '.')
+        if (grown && json_object_get(audit->tracked, path) && !json_object_get(audit->used, path) &&
+            !text_starts(path, "fuzz/seeds/") && path_name(path)[0] != '.')
             strings_add(audit->arena, &committed, path);
     }
     if (committed.count)
-        add(audit->problems, arena_printf(audit->arena, "grown corpus or artifacts are committed: %s", some_of(audit->arena, committed)),
-            "remove them with `git rm --cached`; inputs worth keeping belong under fuzz/seeds/<target>/");
+        add(audit->problems,
+            arena_printf(audit->arena, "grown corpus or artifacts are committed: %s",
+                         some_of(audit->arena, committed)),
+            "remove them with `git rm --cached`; inputs worth keeping belong under "
+            "fuzz/seeds/<target>/");
 }
 
 static bool has_target(const struct audit *audit, const char *name) {
@@ -148,20 +163,31 @@ static void check_records(struct audit *audit) {
     struct error error;
     if (!known_load(arena, &known, &error) || !folder_names(arena, "fuzz/seeds", &folders, &error))
         add(audit->problems, error.message, error.hint);
-    for (const struct known_entry *entry = known.items; entry < known.items + known.count; entry++) {
+    for (const struct known_entry *entry = known.items; entry < known.items + known.count;
+         entry++) {
         if (known_is_expired(entry))
-            add(audit->warnings, arena_printf(arena, "%s:%zu: the entry for %s expired on %s", KNOWN_PATH, entry->line, entry->id, entry->until),
+            add(audit->warnings,
+                arena_printf(arena, "%s:%zu: the entry for %s expired on %s", KNOWN_PATH,
+                             entry->line, entry->id, entry->until),
                 "fix the defect, or accept it again with a later --until");
         if (entry->target && !has_target(audit, entry->target))
-            add(audit->warnings, arena_printf(arena, "%s:%zu: the entry for %s is unused: there is no target '%s'", KNOWN_PATH, entry->line, entry->id, entry->target), "remove it");
+            add(audit->warnings,
+                arena_printf(arena, "%s:%zu: the entry for %s is unused: there is no target '%s'",
+                             KNOWN_PATH, entry->line, entry->id, entry->target),
+                "remove it");
     }
     for (size_t i = 0; i < folders.count; i++)
-        if (!has_target(audit, folders.items[i]) && path_is_folder(path_join(arena, "fuzz/seeds", folders.items[i])))
-            add(audit->warnings, arena_printf(arena, "fuzz/seeds/%s is named after no target", folders.items[i]), "rename it, or list it under a target's `seeds`");
+        if (!has_target(audit, folders.items[i]) &&
+            path_is_folder(path_join(arena, "fuzz/seeds", folders.items[i])))
+            add(audit->warnings,
+                arena_printf(arena, "fuzz/seeds/%s is named after no target", folders.items[i]),
+                "rename it, or list it under a target's `seeds`");
 }
 
-void policy_check(struct project *project, struct targets targets, json_t *problems, json_t *warnings) {
-    struct audit audit = {project, &project->arena, problems, warnings, .tracked = json_object(), .used = json_object()};
+void policy_check(struct project *project, struct targets targets, json_t *problems,
+                  json_t *warnings) {
+    struct audit audit = {project,  &project->arena,          problems,
+                          warnings, .tracked = json_object(), .used = json_object()};
     list_files(&audit);
     for (size_t i = 0; i < targets.count; i++)
         check_target(&audit, targets.items[i]);

@@ -6,6 +6,7 @@
 #include "catalog/project.h"
 
 /* Adds to the arrays an object with `message` and `fix` for each breach. */
-void policy_check(struct project *project, struct targets targets, json_t *problems, json_t *warnings);
+void policy_check(struct project *project, struct targets targets, json_t *problems,
+                  json_t *warnings);
 
 #endif

@@ -20,7 +20,8 @@ static const char *find_root(struct arena *arena, const char *start) {
     }
 }
 
-static bool read_config(struct project *project, const char *path, struct config *config, struct error *error) {
+static bool read_config(struct project *project, const char *path, struct config *config,
+                        struct error *error) {
     struct buffer text = {0};
     bool ok = file_read(path, CONFIG_MAX_BYTES, &text, error) &&
               config_parse(&project->arena, path, buffer_view(&text), config, error);
@@ -31,14 +32,17 @@ static bool read_config(struct project *project, const char *path, struct config
 
 const char *project_path(struct project *project, const char *typed) {
     struct arena *arena = &project->arena;
-    return path_relative(project->root, path_absolute(arena, path_join(arena, project->start, typed)));
+    return path_relative(project->root,
+                         path_absolute(arena, path_join(arena, project->start, typed)));
 }
 
-static void make_prefix(struct project *project, const struct project_options *options, const char *typed_in) {
+static void make_prefix(struct project *project, const struct project_options *options,
+                        const char *typed_in) {
     struct arena *arena = &project->arena;
     const char *program = options->program;
     strings_add(arena, &project->prefix,
-                strchr(program, '/') ? path_absolute(arena, path_join(arena, typed_in, program)) : program);
+                strchr(program, '/') ? path_absolute(arena, path_join(arena, typed_in, program))
+                                     : program);
     if (options->folder || strcmp(typed_in, project->root) != 0)
         STRINGS_ADD(arena, &project->prefix, "-C", project->root);
     if (options->config)
@@ -57,7 +61,8 @@ static bool enter(const char *folder, struct error *error) {
     return false;
 }
 
-bool project_open(struct project *project, const struct project_options *options, struct error *error) {
+bool project_open(struct project *project, const struct project_options *options,
+                  struct error *error) {
     *project = (struct project){.config = config_defaults(), .compiler = options->compiler};
     struct arena *arena = &project->arena;
     const char *typed_in = path_absolute(arena, ".");
@@ -72,12 +77,14 @@ bool project_open(struct project *project, const struct project_options *options
     if (!enter(project->root, error))
         return false;
     project->state = options->state ? project_path(project, options->state) : ".fuzzgate";
-    project->cache = options->cache ? project_path(project, options->cache) : path_join(arena, project->state, "build");
-    project->config_path = options->config ? project_path(project, options->config)
+    project->cache = options->cache ? project_path(project, options->cache)
+                                    : path_join(arena, project->state, "build");
+    project->config_path = options->config            ? project_path(project, options->config)
                            : path_exists(config_name) ? config_name
                                                       : NULL;
     make_prefix(project, options, typed_in);
-    return !project->config_path || read_config(project, project->config_path, &project->config, error);
+    return !project->config_path ||
+           read_config(project, project->config_path, &project->config, error);
 }
 
 void project_close(struct project *project) {
@@ -88,12 +95,14 @@ static bool make_ignored(struct project *project, const char *folder, struct err
     const char *ignore = path_join(&project->arena, folder, ".gitignore");
     /* A folder that holds the project itself must not hide it. */
     const char *absolute = path_absolute(&project->arena, folder);
-    bool holds_root = strcmp(absolute, project->root) == 0 || path_relative(absolute, project->root) != project->root;
+    bool holds_root = strcmp(absolute, project->root) == 0 ||
+                      path_relative(absolute, project->root) != project->root;
     return holds_root || path_exists(ignore) || file_replace_lazily(ignore, bytes_of("*\n"), error);
 }
 
 bool project_make_state(struct project *project, struct error *error) {
-    return make_ignored(project, project->state, error) && make_ignored(project, project->cache, error);
+    return make_ignored(project, project->state, error) &&
+           make_ignored(project, project->cache, error);
 }
 
 static const struct target *find_target(const struct targets *targets, const char *name) {
@@ -131,7 +140,8 @@ static bool define_adhoc(struct project *project, struct strings typed, bool rem
         const char *path = project_path(project, typed.items[i]);
         const char *include = arena_printf(arena, "-I%s", path_folder(arena, path));
         if (source_language(path) == LANGUAGE_NONE) {
-            error_usage(error, "'%s' is not a C or C++ source file, as other arguments are", typed.items[i]);
+            error_usage(error, "'%s' is not a C or C++ source file, as other arguments are",
+                        typed.items[i]);
             return error_hint(error, "give either source files or names of targets");
         }
         if (!path_exists(path))
@@ -142,15 +152,17 @@ static bool define_adhoc(struct project *project, struct strings typed, bool rem
     }
     STRINGS_ADD(arena, &flags, "-I.", "-Iinclude");
     const char *name = adhoc_name(project, files);
-    json_t *definition = json_pack("{s:i, s:{s:{s:o, s:o}}}", "version", 1, "targets", name, "sources",
-                                   json_from_strings(files), "cflags", json_from_strings(flags));
+    json_t *definition =
+        json_pack("{s:i, s:{s:{s:o, s:o}}}", "version", 1, "targets", name, "sources",
+                  json_from_strings(files), "cflags", json_from_strings(flags));
     struct buffer text = {0};
     struct config config;
     json_write(&text, definition);
     json_decref(definition);
     const char *path = arena_printf(arena, "%s/%s.yaml", adhoc_folder(project), name);
     bool ok = config_parse(arena, path, buffer_view(&text), &config, error) &&
-              (!remember || (project_make_state(project, error) && file_replace_lazily(path, buffer_view(&text), error)));
+              (!remember || (project_make_state(project, error) &&
+                             file_replace_lazily(path, buffer_view(&text), error)));
     buffer_release(&text);
     if (ok)
         *selected = config.targets;
@@ -171,7 +183,8 @@ static bool load_adhoc(struct project *project, struct targets *targets, struct 
     return true;
 }
 
-static bool unknown_target(struct project *project, const struct targets *all, const char *name, struct error *error) {
+static bool unknown_target(struct project *project, const struct targets *all, const char *name,
+                           struct error *error) {
     struct strings names = {0};
     for (size_t i = 0; i < all->count; i++)
         strings_add(&project->arena, &names, all->items[i]->name);
@@ -180,8 +193,9 @@ static bool unknown_target(struct project *project, const struct targets *all, c
         return error_suggest(error, name, names.items);
     }
     error_usage(error, "there is no %s in %s", config_name, project->root);
-    return error_hint(error, "name the source files instead, as in `fuzzgate run fuzz.c parser.c`, or write one: "
-                             "`targets: {parse: {sources: [fuzz.c, parser.c]}}`");
+    return error_hint(
+        error, "name the source files instead, as in `fuzzgate run fuzz.c parser.c`, or write one: "
+               "`targets: {parse: {sources: [fuzz.c, parser.c]}}`");
 }
 
 bool project_select(struct project *project, struct strings names, bool remember,
@@ -190,7 +204,8 @@ bool project_select(struct project *project, struct strings names, bool remember
     struct targets remembered = {0};
     *selected = (struct targets){0};
     for (size_t i = 0; i < names.count; i++)
-        if (source_language(names.items[i]) != LANGUAGE_NONE && !find_target(configured, names.items[i]))
+        if (source_language(names.items[i]) != LANGUAGE_NONE &&
+            !find_target(configured, names.items[i]))
             return define_adhoc(project, names, remember, selected, error);
     if (!load_adhoc(project, &remembered, error))
         return false;
@@ -262,8 +277,9 @@ bool project_load_files(struct project *project, const struct target *target,
     if (!path_exists(target->dict))
         return missing(project, target, "dict", target->dict, error);
     struct buffer text = {0};
-    bool ok = file_read(target->dict, DICTIONARY_MAX_BYTES, &text, error) &&
-              dictionary_parse(&project->arena, target->dict, buffer_view(&text), dictionary, error);
+    bool ok =
+        file_read(target->dict, DICTIONARY_MAX_BYTES, &text, error) &&
+        dictionary_parse(&project->arena, target->dict, buffer_view(&text), dictionary, error);
     error->usage |= !ok;
     buffer_release(&text);
     return ok;

@@ -13,14 +13,16 @@ bool schema_fail(const struct schema_reader *reader, const struct node *node) {
 
 static bool need_text(const struct node *node, struct error *error) {
     if (node->kind == NODE_LIST || node->kind == NODE_MAP)
-        return error_usage(error, "expected one value, not a %s", node->kind == NODE_MAP ? "mapping" : "list");
+        return error_usage(error, "expected one value, not a %s",
+                           node->kind == NODE_MAP ? "mapping" : "list");
     if (node->kind == NODE_TEXT && bytes_trim(bytes_of(node->text)).size)
         return true;
     error_usage(error, "the value is blank");
     return error_hint(error, "give one, or remove the key to get its default");
 }
 
-static bool read_choice(const char *text, const char *const *choices, int *index, struct error *error) {
+static bool read_choice(const char *text, const char *const *choices, int *index,
+                        struct error *error) {
     *index = text_index(text, choices);
     if (*index >= 0)
         return true;
@@ -42,7 +44,8 @@ static bool within(const struct key *key, double value, const char *text, struct
     if (key->most == 0 || value <= key->most)
         return true;
     error_usage(error, "%s is over the limit of %s", text,
-                key->type == KEY_SIZE ? label_size((uint64_t)key->most).text : label_duration(key->most).text);
+                key->type == KEY_SIZE ? label_size((uint64_t)key->most).text
+                                      : label_duration(key->most).text);
     return error_hint(error, "%s", key->past_most ? key->past_most : "");
 }
 
@@ -56,7 +59,8 @@ static bool read_scalar(const struct key *key, const char *text, void *field, st
     case KEY_DURATION:
         return parse_duration(text, field, error) && within(key, *(double *)field, text, error);
     case KEY_SIZE:
-        return parse_size(text, field, error) && within(key, (double)*(uint64_t *)field, text, error);
+        return parse_size(text, field, error) &&
+               within(key, (double)*(uint64_t *)field, text, error);
     case KEY_COUNT:
         return parse_count(text, 1, INT64_MAX, field, error);
     case KEY_NUMBER:
@@ -121,7 +125,8 @@ static bool read_choices(const struct schema_reader *reader, const struct key *k
 }
 
 /* Adds to the variables that `defaults` gave. */
-static bool read_variables(const struct schema_reader *reader, const struct node **node, struct strings *list) {
+static bool read_variables(const struct schema_reader *reader, const struct node **node,
+                           struct strings *list) {
     const struct node *map = *node;
     struct strings inherited = *list;
     if (map->kind != NODE_MAP)
@@ -138,7 +143,8 @@ static bool read_variables(const struct schema_reader *reader, const struct node
     return true;
 }
 
-static bool read_key(const struct schema_reader *reader, const struct key *key, struct pair pair, void *field) {
+static bool read_key(const struct schema_reader *reader, const struct key *key, struct pair pair,
+                     void *field) {
     const struct node *node = pair.value;
     bool ok = true;
     if (key->type == KEY_STRUCT)

@@ -5,21 +5,21 @@
 #include "catalog/document.h"
 
 enum key_type {
-    KEY_TEXT,     /* const char * */
-    KEY_CHOICE,   /* int: an index into `choices` */
-    KEY_FLAG,     /* bool */
-    KEY_DURATION, /* double */
-    KEY_NUMBER,   /* double, above zero */
-    KEY_SIZE,     /* uint64_t */
-    KEY_COUNT,    /* uint64_t, above zero */
-    KEY_DATE,     /* const char * */
-    KEY_LIST,     /* struct strings; a lone value is a list of one */
-    KEY_WORDS,    /* struct strings; a lone value is split at spaces */
-    KEY_COMMAND,  /* struct strings; a lone value is run by sh */
-    KEY_CHOICES,  /* unsigned: a bit for each index into `choices` */
+    KEY_TEXT,      /* const char * */
+    KEY_CHOICE,    /* int: an index into `choices` */
+    KEY_FLAG,      /* bool */
+    KEY_DURATION,  /* double */
+    KEY_NUMBER,    /* double, above zero */
+    KEY_SIZE,      /* uint64_t */
+    KEY_COUNT,     /* uint64_t, above zero */
+    KEY_DATE,      /* const char * */
+    KEY_LIST,      /* struct strings; a lone value is a list of one */
+    KEY_WORDS,     /* struct strings; a lone value is split at spaces */
+    KEY_COMMAND,   /* struct strings; a lone value is run by sh */
+    KEY_CHOICES,   /* unsigned: a bit for each index into `choices` */
     KEY_VARIABLES, /* struct strings of NAME=value */
-    KEY_STRUCT,   /* a struct described by `keys` */
-    KEY_NODE,     /* const struct node *, for the caller to read */
+    KEY_STRUCT,    /* a struct described by `keys` */
+    KEY_NODE,      /* const struct node *, for the caller to read */
 };
 
 /* A table ends with a row that has no name. */

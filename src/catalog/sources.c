@@ -12,24 +12,29 @@ enum language source_language(const char *path) {
     const char *extension = strrchr(path_name(path), '.');
     if (!extension)
         return LANGUAGE_NONE;
-    return strcmp(extension, ".c") == 0 ? LANGUAGE_C : text_index(extension, cxx) >= 0 ? LANGUAGE_CXX : LANGUAGE_NONE;
+    return strcmp(extension, ".c") == 0      ? LANGUAGE_C
+           : text_index(extension, cxx) >= 0 ? LANGUAGE_CXX
+                                             : LANGUAGE_NONE;
 }
 
 bool source_defines_harness(const char *path) {
     struct buffer text = {0};
     struct error ignored;
     bool defines = false;
-    struct bytes rest = file_read(path, SOURCE_MAX_BYTES, &text, &ignored) ? buffer_view(&text) : (struct bytes){0};
+    struct bytes rest =
+        file_read(path, SOURCE_MAX_BYTES, &text, &ignored) ? buffer_view(&text) : (struct bytes){0};
     while (!defines && (rest = bytes_after(rest, "LLVMFuzzerTestOneInput")).data) {
         struct bytes head = bytes_trim(bytes_until(rest, ";{\""));
         defines = bytes_start(head, "(") && head.data[head.size - 1] == ')' &&
-                  bytes_after(head, ")").size == 0 && rest.data[bytes_until(rest, ";{\"").size] == '{';
+                  bytes_after(head, ")").size == 0 &&
+                  rest.data[bytes_until(rest, ";{\"").size] == '{';
     }
     buffer_release(&text);
     return defines;
 }
 
-static void expand_deep(struct arena *arena, const char *pattern, const char *stars, struct strings *paths) {
+static void expand_deep(struct arena *arena, const char *pattern, const char *stars,
+                        struct strings *paths) {
     const char *top = arena_copy(arena, (struct bytes){pattern, (size_t)(stars - pattern)});
     const char *tail = stars + 2 + (stars[2] == '/');
     struct strings folders = {0}, files = {0};
@@ -59,7 +64,8 @@ bool pattern_expand(struct arena *arena, const char *pattern, struct strings *pa
     return paths->count > before;
 }
 
-bool sources_expand(struct arena *arena, const struct target *target, struct strings *files, struct error *error) {
+bool sources_expand(struct arena *arena, const struct target *target, struct strings *files,
+                    struct error *error) {
     struct strings seen = {0};
     for (size_t i = 0; i < target->sources.count; i++) {
         struct strings matches = {0};
@@ -78,8 +84,11 @@ bool sources_expand(struct arena *arena, const struct target *target, struct str
         }
         if (usable == 0) {
             error_usage(error, "'%s' matches no C or C++ source file", target->sources.items[i]);
-            return error_hint(error, "mend `sources` of target '%s'; paths are relative to the project's root, "
-                                     "and libraries go under `ldflags`", target->name);
+            return error_hint(
+                error,
+                "mend `sources` of target '%s'; paths are relative to the project's root, "
+                "and libraries go under `ldflags`",
+                target->name);
         }
     }
     return true;

@@ -18,7 +18,7 @@ bool source_defines_harness(const char *path);
 bool pattern_expand(struct arena *arena, const char *pattern, struct strings *paths);
 
 /* The target's source files, each once. It fails on a pattern that matches none. */
-MUST_USE bool sources_expand(struct arena *arena, const struct target *target, struct strings *files,
-                             struct error *error);
+MUST_USE bool sources_expand(struct arena *arena, const struct target *target,
+                             struct strings *files, struct error *error);
 
 #endif

@@ -5,7 +5,16 @@
 
 enum { MAX_JOBS = 1024, MAX_SHARDS = 100000 };
 
-enum flag_type { FLAG_SWITCH, FLAG_TEXT, FLAG_DURATION, FLAG_SIZE, FLAG_COUNT, FLAG_SEED, FLAG_SHARD, FLAG_DATE };
+enum flag_type {
+    FLAG_SWITCH,
+    FLAG_TEXT,
+    FLAG_DURATION,
+    FLAG_SIZE,
+    FLAG_COUNT,
+    FLAG_SEED,
+    FLAG_SHARD,
+    FLAG_DATE
+};
 
 struct flag {
     const char *name, *value, *summary;
@@ -19,13 +28,18 @@ struct flag {
 static const char common_flags[] = "-C --config --state --cache --json --help";
 
 static const struct flag flags[] = {
-    {"--time", "DURATION", "the time box, such as 90, 5m or 1h", FLAG_DURATION, AT(time), BOX_MAX_SECONDS},
-    {"--build-time", "DURATION", "the limit for building (default: 30m)", FLAG_DURATION, AT(build_time)},
+    {"--time", "DURATION", "the time box, such as 90, 5m or 1h", FLAG_DURATION, AT(time),
+     BOX_MAX_SECONDS},
+    {"--build-time", "DURATION", "the limit for building (default: 30m)", FLAG_DURATION,
+     AT(build_time)},
     {"--jobs", "N", "cores to use (default: all that are usable)", FLAG_COUNT, AT(jobs), MAX_JOBS},
-    {"--seed", "N", "seed of the random choices (default: a new one)", FLAG_SEED, AT(seed), INT64_MAX},
-    {"--runs", "N", "stop each target after N executions; repeats exactly with --seed and --jobs 1", FLAG_COUNT, AT(runs), INT64_MAX},
+    {"--seed", "N", "seed of the random choices (default: a new one)", FLAG_SEED, AT(seed),
+     INT64_MAX},
+    {"--runs", "N", "stop each target after N executions; repeats exactly with --seed and --jobs 1",
+     FLAG_COUNT, AT(runs), INT64_MAX},
     {"--engine", "NAME", "auto or native", FLAG_TEXT, AT(engine)},
-    {"--compiler", "NAME", "such as gcc or clang-19 (default: the best one found)", FLAG_TEXT, AT(project.compiler)},
+    {"--compiler", "NAME", "such as gcc or clang-19 (default: the best one found)", FLAG_TEXT,
+     AT(project.compiler)},
     {"--shard", "I/N", "take every Nth target, starting with the Ith", FLAG_SHARD, AT(shard)},
     {"--fail-fast", "", "stop at the first new finding", FLAG_SWITCH, AT(fail_fast)},
     {"--stats", "", "show what each means of the engine cost and gave", FLAG_SWITCH, AT(stats)},
@@ -42,12 +56,17 @@ static const struct flag flags[] = {
     {"--good", "REV", "a commit without the finding (required)", FLAG_TEXT, AT(good)},
     {"--bad", "REV", "a commit with the finding (default: HEAD)", FLAG_TEXT, AT(bad)},
     {"--raw", "", "add an archive as one input, and do not unpack it", FLAG_SWITCH, AT(raw)},
-    {"--max-size", "SIZE", "the most that a corpus may hold, such as 100MiB", FLAG_SIZE, AT(retention.max_size)},
-    {"--max-count", "N", "the most files in a corpus", FLAG_COUNT, AT(retention.max_count), INT64_MAX},
-    {"--max-age", "DURATION", "the age past which a file goes, such as 90d", FLAG_DURATION, AT(retention.max_age)},
+    {"--max-size", "SIZE", "the most that a corpus may hold, such as 100MiB", FLAG_SIZE,
+     AT(retention.max_size)},
+    {"--max-count", "N", "the most files in a corpus", FLAG_COUNT, AT(retention.max_count),
+     INT64_MAX},
+    {"--max-age", "DURATION", "the age past which a file goes, such as 90d", FLAG_DURATION,
+     AT(retention.max_age)},
     {"-C", "DIR", "work as if started in DIR", FLAG_TEXT, AT(project.folder)},
-    {"--config", "FILE", "the configuration (default: fuzzgate.yaml)", FLAG_TEXT, AT(project.config)},
-    {"--state", "DIR", "corpus, findings and receipts (default: .fuzzgate)", FLAG_TEXT, AT(project.state)},
+    {"--config", "FILE", "the configuration (default: fuzzgate.yaml)", FLAG_TEXT,
+     AT(project.config)},
+    {"--state", "DIR", "corpus, findings and receipts (default: .fuzzgate)", FLAG_TEXT,
+     AT(project.state)},
     {"--cache", "DIR", "builds (default: build in the state)", FLAG_TEXT, AT(project.cache)},
     {"--json", "", "print one JSON document on stdout", FLAG_SWITCH, AT(json)},
     {"--help", "", "print this", FLAG_SWITCH, AT(help)},
@@ -64,10 +83,12 @@ static bool takes(const struct subcommand *command, const struct flag *flag) {
     return has_word(common_flags, flag->name) || (command && has_word(command->flags, flag->name));
 }
 
-static bool parse_shard(struct arena *arena, const char *text, struct shard *shard, struct error *error) {
+static bool parse_shard(struct arena *arena, const char *text, struct shard *shard,
+                        struct error *error) {
     const char *slash = strchr(text, '/');
     if (slash && parse_count(slash + 1, 1, MAX_SHARDS, &shard->count, error) &&
-        parse_count(arena_copy(arena, bytes_until(bytes_of(text), "/")), 1, shard->count, &shard->index, error))
+        parse_count(arena_copy(arena, bytes_until(bytes_of(text), "/")), 1, shard->count,
+                    &shard->index, error))
         return true;
     error_usage(error, "'%s' is not a shard", text);
     return error_hint(error, "write I/N, with I from 1 to N, as in 1/4");
@@ -84,7 +105,8 @@ static bool set_value(struct call *call, const struct flag *flag, const char *va
             return false;
         if (!flag->most || *(double *)field <= (double)flag->most)
             return true;
-        error_usage(error, "'%s' is past the limit of %s", value, label_duration((double)flag->most).text);
+        error_usage(error, "'%s' is past the limit of %s", value,
+                    label_duration((double)flag->most).text);
         return error_hint(error, "%s", box_too_long_hint);
     case FLAG_SIZE:
         return parse_size(value, field, error);
@@ -100,9 +122,11 @@ static bool set_value(struct call *call, const struct flag *flag, const char *va
     }
 }
 
-static bool take_flag(struct call *call, const struct subcommand *command, struct strings words, size_t *at) {
+static bool take_flag(struct call *call, const struct subcommand *command, struct strings words,
+                      size_t *at) {
     const char *word = words.items[*at], *value = strchr(word, '=');
-    const char *name = arena_copy(&call->arena, bytes_until(bytes_of(strcmp(word, "-h") == 0 ? "--help" : word), "="));
+    const char *name = arena_copy(
+        &call->arena, bytes_until(bytes_of(strcmp(word, "-h") == 0 ? "--help" : word), "="));
     struct strings names = {0};
     for (const struct flag *flag = flags; flag < flags + LENGTH(flags); flag++) {
         if (!takes(command, flag))
@@ -126,13 +150,16 @@ static bool take_flag(struct call *call, const struct subcommand *command, struc
 /* `typed` is one word or two. It is complete if `*command` gets set. */
 static bool find_command(struct call *call, const char *typed, const struct subcommand **command) {
     struct strings names = {0};
-    const char *group = arena_printf(&call->arena, "%s ", arena_copy(&call->arena, bytes_until(bytes_of(typed), " ")));
+    const char *group = arena_printf(&call->arena, "%s ",
+                                     arena_copy(&call->arena, bytes_until(bytes_of(typed), " ")));
     for (const struct subcommand *row = commands; row->name; row++) {
         if (strcmp(row->name, typed) == 0)
             *command = row;
         if (*command || (!strchr(typed, ' ') && text_starts(row->name, group)))
             return true;
-        const char *name = strchr(typed, ' ') ? row->name : arena_copy(&call->arena, bytes_until(bytes_of(row->name), " "));
+        const char *name = strchr(typed, ' ')
+                               ? row->name
+                               : arena_copy(&call->arena, bytes_until(bytes_of(row->name), " "));
         if ((!strchr(typed, ' ') || text_starts(row->name, group)) && !strings_contain(names, name))
             strings_add(&call->arena, &names, name);
     }
@@ -147,13 +174,18 @@ static bool check_count(struct call *call, const struct subcommand *command, con
             if (!typed || text_starts(row->name, typed))
                 strings_add(&call->arena, &names, row->name);
         error_usage(&call->error, typed ? "%s needs a subcommand" : "no command was given", typed);
-        return typed ? error_hint(&call->error, "choose one of: %s", strings_join(&call->arena, names, ", "))
-                     : error_hint(&call->error, "`fuzzgate --help` lists them; `fuzzgate run fuzz.c parser.c` is a start");
+        return typed
+                   ? error_hint(&call->error, "choose one of: %s",
+                                strings_join(&call->arena, names, ", "))
+                   : error_hint(
+                         &call->error,
+                         "`fuzzgate --help` lists them; `fuzzgate run fuzz.c parser.c` is a start");
     }
     if (call->arguments.count >= command->least && call->arguments.count <= command->most)
         return true;
     if (call->arguments.count > command->most)
-        error_usage(&call->error, "%s does not expect '%s'", command->name, call->arguments.items[command->most]);
+        error_usage(&call->error, "%s does not expect '%s'", command->name,
+                    call->arguments.items[command->most]);
     else
         error_usage(&call->error, "%s needs %s", command->name, command->arguments);
     return error_hint(&call->error, "usage: fuzzgate %s %s", command->name, command->arguments);
@@ -174,7 +206,9 @@ bool arguments_parse(struct call *call, struct strings words, const struct subco
         else if (!typed && strcmp(word, "help") == 0)
             call->options.help = true;
         else
-            ok = find_command(call, typed = typed ? arena_printf(&call->arena, "%s %s", typed, word) : word, command);
+            ok = find_command(
+                call, typed = typed ? arena_printf(&call->arena, "%s %s", typed, word) : word,
+                command);
     }
     call->options.json |= !ok && strings_contain(words, "--json");
     return ok && (call->options.help || check_count(call, *command, typed));
@@ -186,7 +220,8 @@ void arguments_help(struct page *page, const struct subcommand *command) {
         page_line(page, STYLE_PLAIN, "  %s", command->summary);
     } else {
         page_line(page, STYLE_STRONG, "usage: fuzzgate COMMAND [ARGUMENTS] [FLAGS]");
-        page_line(page, STYLE_PLAIN, "  fuzzes a project's harnesses inside a time box: pass, fail or inconclusive");
+        page_line(page, STYLE_PLAIN,
+                  "  fuzzes a project's harnesses inside a time box: pass, fail or inconclusive");
         page_end_line(page);
         for (const struct subcommand *row = commands; row->name; row++)
             page_line(page, STYLE_PLAIN, "  %-18s %s", row->name, row->summary);
@@ -194,10 +229,14 @@ void arguments_help(struct page *page, const struct subcommand *command) {
     page_end_line(page);
     for (const struct flag *flag = flags; flag < flags + LENGTH(flags); flag++)
         if (takes(command, flag))
-            page_line(page, STYLE_PLAIN, "  %s %-*s %s", flag->name, 21 - (int)strlen(flag->name), flag->value, flag->summary);
+            page_line(page, STYLE_PLAIN, "  %s %-*s %s", flag->name, 21 - (int)strlen(flag->name),
+                      flag->value, flag->summary);
     if (!command) {
         page_end_line(page);
-        page_line(page, STYLE_PLAIN, "`fuzzgate COMMAND --help` lists a command's own flags; --version prints the version.");
-        page_line(page, STYLE_PLAIN, "Exit: 0 pass, 1 fail, 2 bad usage, 3 inconclusive, 4 fuzzgate's own failure.");
+        page_line(
+            page, STYLE_PLAIN,
+            "`fuzzgate COMMAND --help` lists a command's own flags; --version prints the version.");
+        page_line(page, STYLE_PLAIN,
+                  "Exit: 0 pass, 1 fail, 2 bad usage, 3 inconclusive, 4 fuzzgate's own failure.");
     }
 }

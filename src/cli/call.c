@@ -24,13 +24,15 @@ bool call_build(struct call *call, const struct target *target, struct build *bu
 
 bool call_target(struct call *call, const char *name, const struct target **target) {
     struct targets selected;
-    if (!project_select(&call->project, (struct strings){&name, 1, 0}, true, &selected, &call->error))
+    if (!project_select(&call->project, (struct strings){&name, 1, 0}, true, &selected,
+                        &call->error))
         return false;
     *target = selected.items[0];
     return true;
 }
 
-enum status call_report_obstacle(struct call *call, json_t *item, const char *name, struct obstacle obstacle) {
+enum status call_report_obstacle(struct call *call, json_t *item, const char *name,
+                                 struct obstacle obstacle) {
     json_put_text(item, "reason", obstacle.reason);
     json_put_text(item, "fix", obstacle.fix && *obstacle.fix ? obstacle.fix : NULL);
     json_put_text(item, "output", obstacle.output);
@@ -53,7 +55,8 @@ bool call_report_findings(struct call *call) {
     return standing_of(findings, NULL).failing > 0;
 }
 
-bool call_choice(struct call *call, const char *flag, const char *value, const char *const *names, int *index) {
+bool call_choice(struct call *call, const char *flag, const char *value, const char *const *names,
+                 int *index) {
     *index = value ? text_index(value, names) : 0;
     if (*index >= 0)
         return true;

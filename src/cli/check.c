@@ -24,6 +24,7 @@ enum status command_check(struct call *call) {
     json_object_set_new(call->document, "warnings", warnings);
     put_all(&call->page, STYLE_BAD, "problem", problems);
     put_all(&call->page, STYLE_WARN, "warning", warnings);
-    page_line(&call->page, STYLE_PLAIN, "Checked %zu target%s: %zu problem%s.", targets.count, plural(targets.count), count, plural(count));
+    page_line(&call->page, STYLE_PLAIN, "Checked %zu target%s: %zu problem%s.", targets.count,
+              plural(targets.count), count, plural(count));
     return count ? STATUS_USAGE : STATUS_PASS;
 }

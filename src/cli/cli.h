@@ -23,7 +23,8 @@ struct options {
     struct shard {
         uint64_t index, count;
     } shard;
-    const char *engine, *kind, *posture, *tag, *format, *output, *reason, *until, *good, *bad, *status, *target;
+    const char *engine, *kind, *posture, *tag, *format, *output, *reason, *until, *good, *bad,
+        *status, *target;
     struct retention retention;
 };
 
@@ -41,7 +42,7 @@ struct call {
 
 struct subcommand {
     const char *name, *arguments, *summary;
-    const char *flags; /* its own, separated by spaces */
+    const char *flags;  /* its own, separated by spaces */
     size_t least, most; /* of arguments */
     enum status (*run)(struct call *call);
 };
@@ -57,14 +58,16 @@ MUST_USE bool call_build(struct call *call, const struct target *target, struct 
 MUST_USE bool call_target(struct call *call, const char *name, const struct target **target);
 
 /* Puts an obstacle into `item` and on the page. Returns STATUS_INCONCLUSIVE. */
-enum status call_report_obstacle(struct call *call, json_t *item, const char *name, struct obstacle obstacle);
+enum status call_report_obstacle(struct call *call, json_t *item, const char *name,
+                                 struct obstacle obstacle);
 
 /* Puts the findings that this command has met into the document and on the page. True if one of
  * them would fail the gate. */
 bool call_report_findings(struct call *call);
 
 /* The index of `value` in `names`; 0 if it is NULL. */
-MUST_USE bool call_choice(struct call *call, const char *flag, const char *value, const char *const *names, int *index);
+MUST_USE bool call_choice(struct call *call, const char *flag, const char *value,
+                          const char *const *names, int *index);
 
 enum status command_run(struct call *call);
 enum status command_replay(struct call *call);

@@ -8,17 +8,21 @@
 
 enum { KNOWN_INPUT_MAX_BYTES = 1 << 20, ATTRIBUTES_MAX_BYTES = 1 << 20 };
 
-static const char attributes_path[] = "fuzz/seeds/.gitattributes", attributes_rule[] = "* binary -filter -ident";
+static const char attributes_path[] = "fuzz/seeds/.gitattributes",
+                  attributes_rule[] = "* binary -filter -ident";
 
 /* Every id is looked up first, so that a wrong one changes nothing. */
-static enum status for_each_finding(struct call *call, bool (*act)(struct call *call, const json_t *finding, json_t *result)) {
+static enum status for_each_finding(struct call *call,
+                                    bool (*act)(struct call *call, const json_t *finding,
+                                                json_t *result)) {
     json_t *findings = json_array(), *results = json_array(), *finding;
     bool ok = call_open_ledger(call);
     json_object_set_new(call->document, "findings", results);
     for (size_t i = 0; ok && i < call->arguments.count; i++)
         if ((ok = ledger_find(&call->ledger, call->arguments.items[i], &finding, &call->error)))
             json_array_append_new(findings, finding);
-    int lock = ok ? file_lock(path_join(&call->arena, call->project.state, "decisions.lock"), true) : -1;
+    int lock =
+        ok ? file_lock(path_join(&call->arena, call->project.state, "decisions.lock"), true) : -1;
     JSON_EACH(finding, findings) {
         json_t *result = json_pack("{s:O}", "id", json_object_get(finding, "id"));
         if ((ok = ok && act(call, finding, result)))
@@ -34,9 +38,11 @@ static enum status for_each_finding(struct call *call, bool (*act)(struct call *
 /* Without this, git may convert the line ends of a seed, which then tests something else. */
 static bool protect_seeds(struct error *error) {
     struct buffer text = {0};
-    bool ok = !path_exists(attributes_path) || file_read(attributes_path, ATTRIBUTES_MAX_BYTES, &text, error);
+    bool ok = !path_exists(attributes_path) ||
+              file_read(attributes_path, ATTRIBUTES_MAX_BYTES, &text, error);
     if (ok && !bytes_after(buffer_view(&text), attributes_rule).data) {
-        buffer_printf(&text, "%s%s\n", text.size && text.data[text.size - 1] != '\n' ? "\n" : "", attributes_rule);
+        buffer_printf(&text, "%s%s\n", text.size && text.data[text.size - 1] != '\n' ? "\n" : "",
+                      attributes_rule);
         ok = file_replace(attributes_path, buffer_view(&text), error);
     }
     buffer_release(&text);
@@ -49,11 +55,15 @@ static bool promote(struct call *call, const json_t *finding, json_t *result) {
     struct error ignored;
     if (!call_target(call, json_text(finding, "target"), &target))
         return false;
-    const char *first = arena_printf(&call->arena, "%s/finding-%s", project_seed_folder(&call->project, target), json_text(finding, "id"));
+    const char *first =
+        arena_printf(&call->arena, "%s/finding-%s", project_seed_folder(&call->project, target),
+                     json_text(finding, "id"));
     const char *path = first;
     bool ok = ledger_read_input(&call->ledger, finding, &input, &call->error);
     /* A seed that is there guards against an earlier form of the defect. */
-    for (int n = 2; file_read(path, FINDING_MAX_BYTES, &present, &ignored) && !bytes_equal(buffer_view(&present), buffer_view(&input)); n++)
+    for (int n = 2; file_read(path, FINDING_MAX_BYTES, &present, &ignored) &&
+                    !bytes_equal(buffer_view(&present), buffer_view(&input));
+         n++)
         path = arena_printf(&call->arena, "%s-%d", first, n);
     ok = ok && protect_seeds(&call->error) && file_replace(path, buffer_view(&input), &call->error);
     buffer_release(&input);
@@ -61,7 +71,9 @@ static bool promote(struct call *call, const json_t *finding, json_t *result) {
     if (!ok)
         return false;
     json_put_text(result, "seed", path);
-    page_line(&call->page, STYLE_PLAIN, "Wrote %s. Commit it with %s: `fuzzgate replay` then guards the fix.", path, attributes_path);
+    page_line(&call->page, STYLE_PLAIN,
+              "Wrote %s. Commit it with %s: `fuzzgate replay` then guards the fix.", path,
+              attributes_path);
     if (GIT(&call->arena, NULL, NULL, &ignored, "check-ignore", "-q", "--", path))
         page_line(&call->page, STYLE_WARN, "git ignores that path: add it with `git add -f`.");
     return true;
@@ -75,13 +87,19 @@ static const char *text_or_null(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
 
-static bool decide(struct call *call, const json_t *finding, json_t *result, enum decision decision) {
+static bool decide(struct call *call, const json_t *finding, json_t *result,
+                   enum decision decision) {
     struct buffer input = {0};
     struct error ignored;
-    struct known_entry entry = {.id = json_text(finding, "id"), .reason = call->options.reason, .until = call->options.until,
-                                .target = text_or_null(finding, "target"), .summary = text_or_null(finding, "summary"),
-                                .signature = text_or_null(finding, "signature"), .status = (int)decision};
-    if (ledger_read_input(&call->ledger, finding, &input, &ignored) && input.size <= KNOWN_INPUT_MAX_BYTES)
+    struct known_entry entry = {.id = json_text(finding, "id"),
+                                .reason = call->options.reason,
+                                .until = call->options.until,
+                                .target = text_or_null(finding, "target"),
+                                .summary = text_or_null(finding, "summary"),
+                                .signature = text_or_null(finding, "signature"),
+                                .status = (int)decision};
+    if (ledger_read_input(&call->ledger, finding, &input, &ignored) &&
+        input.size <= KNOWN_INPUT_MAX_BYTES)
         entry.input_base64 = base64_encode(&call->arena, buffer_view(&input));
     buffer_release(&input);
     if (!known_save(&entry, &call->error))
@@ -89,10 +107,12 @@ static bool decide(struct call *call, const json_t *finding, json_t *result, enu
     json_put_text(result, "decision", decision_names[decision]);
     json_put_text(result, "reason", entry.reason);
     json_put_text(result, "until", entry.until);
-    page_line(&call->page, STYLE_PLAIN, "%s is %s in %s%s%s. Commit that file.", entry.id, decision_names[decision], KNOWN_PATH,
-              entry.until ? " until " : "", entry.until ? entry.until : "");
+    page_line(&call->page, STYLE_PLAIN, "%s is %s in %s%s%s. Commit that file.", entry.id,
+              decision_names[decision], KNOWN_PATH, entry.until ? " until " : "",
+              entry.until ? entry.until : "");
     if (known_is_expired(&entry))
-        page_line(&call->page, STYLE_WARN, "That day is past: the entry has expired, and the finding still fails the gate.");
+        page_line(&call->page, STYLE_WARN,
+                  "That day is past: the entry has expired, and the finding still fails the gate.");
     return true;
 }
 

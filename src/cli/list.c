@@ -1,8 +1,9 @@
 #include "cli/cli.h"
 
 static json_t *target_json(const struct target *target) {
-    json_t *item = json_pack("{s:s, s:s, s:s, s:o}", "name", target->name, "kind", kind_names[0], "posture",
-                             posture_names[target->posture], "tags", json_from_strings(target->tags));
+    json_t *item =
+        json_pack("{s:s, s:s, s:s, s:o}", "name", target->name, "kind", kind_names[0], "posture",
+                  posture_names[target->posture], "tags", json_from_strings(target->tags));
     json_put_text(item, "title", target->title);
     json_put_text(item, "reason", target->reason);
     json_put_text(item, "engine", engine_names[target->engine]);
@@ -28,12 +29,14 @@ enum status command_list(struct call *call) {
     int kind, posture;
     if (!call_choice(call, "--kind", options->kind, kind_names, &kind) ||
         !call_choice(call, "--posture", options->posture, posture_names, &posture) ||
-        !project_select(&call->project, (struct strings){0}, false, &all, &call->error) || !check_tag(call, all))
+        !project_select(&call->project, (struct strings){0}, false, &all, &call->error) ||
+        !check_tag(call, all))
         return STATUS_ERROR;
     json_t *items = json_array();
     json_object_set_new(call->document, "targets", items);
     for (size_t i = 0; i < all.count; i++) {
-        if ((options->posture && all.items[i]->posture != posture) || (options->tag && !strings_contain(all.items[i]->tags, options->tag)))
+        if ((options->posture && all.items[i]->posture != posture) ||
+            (options->tag && !strings_contain(all.items[i]->tags, options->tag)))
             continue;
         *LIST_PUSH(&call->arena, &shown) = all.items[i];
         json_array_append_new(items, target_json(all.items[i]));
@@ -46,11 +49,13 @@ enum status command_list(struct call *call) {
     for (size_t i = 0; i < shown.count; i++) {
         const struct target *target = shown.items[i];
         page_put(&call->page, STYLE_STRONG, "%-*s", column_width(items, "name", 0), target->name);
-        page_put(&call->page, STYLE_PLAIN, "  %s  %-8s", kind_names[0], posture_names[target->posture]);
+        page_put(&call->page, STYLE_PLAIN, "  %s  %-8s", kind_names[0],
+                 posture_names[target->posture]);
         if (target->title)
             page_put(&call->page, STYLE_PLAIN, "  %s", target->title);
         if (target->tags.count)
-            page_put(&call->page, STYLE_FAINT, "  [%s]", strings_join(&call->arena, target->tags, ", "));
+            page_put(&call->page, STYLE_FAINT, "  [%s]",
+                     strings_join(&call->arena, target->tags, ", "));
         if (target->reason)
             page_put(&call->page, STYLE_PLAIN, "  (%s)", target->reason);
         page_end_line(&call->page);

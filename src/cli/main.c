@@ -23,8 +23,9 @@ static int run_stage(struct strings words) {
     struct strings rest = {words.items + 1, words.count - 1, 0};
     struct page printed = {0};
     struct error error = {0};
-    bool ok = strcmp(words.items[0], REWRITE_GCC_COMMAND) == 0 ? rewrite_gcc_stage(rest, &error)
-                                                               : events_start(&error) && rewrite_clang_compile(rest, &printed.text, &error);
+    bool ok = strcmp(words.items[0], REWRITE_GCC_COMMAND) == 0
+                  ? rewrite_gcc_stage(rest, &error)
+                  : events_start(&error) && rewrite_clang_compile(rest, &printed.text, &error);
     bool explained = printed.text.size > 0;
     terminal_say(&printed);
     if (!ok && !explained)
@@ -43,7 +44,8 @@ static void fill_standard_streams(void) {
 
 static enum status dispatch(struct call *call, struct strings words) {
     const struct subcommand *command;
-    if (words.count == 1 && (strcmp(words.items[0], "--version") == 0 || strcmp(words.items[0], "version") == 0)) {
+    if (words.count == 1 &&
+        (strcmp(words.items[0], "--version") == 0 || strcmp(words.items[0], "version") == 0)) {
         page_line(&call->page, STYLE_PLAIN, "fuzzgate " FUZZGATE_VERSION);
         return STATUS_PASS;
     }
@@ -58,7 +60,8 @@ static enum status dispatch(struct call *call, struct strings words) {
     if (!events_start(&call->error))
         return STATUS_ERROR;
     /* A broken configuration is no reason not to say what the machine can do. */
-    if (!project_open(&call->project, &call->options.project, &call->error) && (command->run != command_doctor || !call->project.root))
+    if (!project_open(&call->project, &call->options.project, &call->error) &&
+        (command->run != command_doctor || !call->project.root))
         return STATUS_ERROR;
     enum status status = command->run(call);
     if (status == STATUS_ERROR || !call->ledger.failed)
@@ -78,7 +81,8 @@ static enum status conclude(struct call *call, enum status status) {
         buffer_truncate(&call->page.text, 0);
         json_write(&call->page.text, call->document);
     }
-    if (!write_all(STDOUT_FILENO, buffer_view(&call->page.text)) && status != STATUS_ERROR && errno != EPIPE) {
+    if (!write_all(STDOUT_FILENO, buffer_view(&call->page.text)) && status != STATUS_ERROR &&
+        errno != EPIPE) {
         error_system(&call->error, "write to", "stdout");
         status = STATUS_ERROR;
     }
@@ -90,10 +94,13 @@ static enum status conclude(struct call *call, enum status status) {
 
 int main(int argc, char **argv) {
     struct strings words = {(const char **)argv + 1, argc > 0 ? (size_t)argc - 1 : 0, 0};
-    if (words.count > 1 && (strcmp(argv[1], REWRITE_GCC_COMMAND) == 0 || strcmp(argv[1], REWRITE_CLANG_COMMAND) == 0))
+    if (words.count > 1 &&
+        (strcmp(argv[1], REWRITE_GCC_COMMAND) == 0 || strcmp(argv[1], REWRITE_CLANG_COMMAND) == 0))
         return run_stage(words);
     fill_standard_streams();
-    struct call call = {.options.project.program = argc > 0 ? argv[0] : "fuzzgate", .document = json_object(), .page.colour = wants_colour(STDOUT_FILENO)};
+    struct call call = {.options.project.program = argc > 0 ? argv[0] : "fuzzgate",
+                        .document = json_object(),
+                        .page.colour = wants_colour(STDOUT_FILENO)};
     enum status status = dispatch(&call, words);
     process_end_all();
     ledger_close(&call.ledger);

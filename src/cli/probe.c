@@ -16,21 +16,28 @@ static bool list_inputs(struct call *call, struct strings *paths) {
         else if (!folder_files(&call->arena, path, paths, &call->error))
             return false;
     }
-    return paths->count || error_usage(&call->error, "there is no input in '%s'", call->arguments.items[1]);
+    return paths->count ||
+           error_usage(&call->error, "there is no input in '%s'", call->arguments.items[1]);
 }
 
 static bool read_input(struct call *call, const char *path, struct buffer *input) {
     return file_read(path, FINDING_MAX_BYTES, input, &call->error) &&
            (input->size <= INPUT_MAX_BYTES || is_sequence_file(buffer_view(input)) ||
-            error_usage(&call->error, "%s is larger than the limit of %s for an input", path, label_size(INPUT_MAX_BYTES).text));
+            error_usage(&call->error, "%s is larger than the limit of %s for an input", path,
+                        label_size(INPUT_MAX_BYTES).text));
 }
 
 static void report(struct call *call, const char *path, struct outcome outcome) {
-    const char *result = outcome.ids.count ? "finding" : outcome.sight == SIGHT_CLEAN ? "clean" : "did-not-run";
-    json_t *item = json_pack("{s:o, s:s, s:o}", "path", json_from_bytes(bytes_of(path)), "result", result, "findings", json_from_strings(outcome.ids));
+    const char *result = outcome.ids.count              ? "finding"
+                         : outcome.sight == SIGHT_CLEAN ? "clean"
+                                                        : "did-not-run";
+    json_t *item = json_pack("{s:o, s:s, s:o}", "path", json_from_bytes(bytes_of(path)), "result",
+                             result, "findings", json_from_strings(outcome.ids));
     json_array_append_new(json_object_get(call->document, "inputs"), item);
-    page_put(&call->page, style_of(result), "%-11s", outcome.ids.count || outcome.sight == SIGHT_CLEAN ? result : "did not run");
-    page_line(&call->page, STYLE_PLAIN, "  %s  %s", path, strings_join(&call->arena, outcome.ids, " "));
+    page_put(&call->page, style_of(result), "%-11s",
+             outcome.ids.count || outcome.sight == SIGHT_CLEAN ? result : "did not run");
+    page_line(&call->page, STYLE_PLAIN, "  %s  %s", path,
+              strings_join(&call->arena, outcome.ids, " "));
 }
 
 static enum status probe_all(struct call *call, struct triage *triage, struct strings paths) {
@@ -40,13 +47,17 @@ static enum status probe_all(struct call *call, struct triage *triage, struct st
     json_t *clean = json_object();
     bool ok = true, complete = true;
     for (size_t i = 0; i < paths.count && (ok = read_input(call, paths.items[i], &input)); i++) {
-        struct outcome outcome = triage_examine(triage, &(struct incident){.input = buffer_view(&input), .unseen = true}, deadline);
+        struct outcome outcome = triage_examine(
+            triage, &(struct incident){.input = buffer_view(&input), .unseen = true}, deadline);
         struct digest digest = digest_sha1(buffer_view(&input));
         report(call, paths.items[i], outcome);
         complete &= outcome.sight == SIGHT_CLEAN || outcome.sight == SIGHT_FAULT;
         if (outcome.sight == SIGHT_CLEAN) {
             json_object_set_new(clean, digest.hex, json_true());
-            ledger_note(&call->ledger, store_add_probe(call->ledger.store, triage->build->target->name, digest.hex, "clean", &error), &error);
+            ledger_note(&call->ledger,
+                        store_add_probe(call->ledger.store, triage->build->target->name, digest.hex,
+                                        "clean", &error),
+                        &error);
         }
     }
     /* A finding that does not show every time gets more tries before it counts as fixed. */
@@ -55,14 +66,16 @@ static enum status probe_all(struct call *call, struct triage *triage, struct st
         ;
     const struct member *figures = probe_figures(&triage->probe, 0);
     if (figures && figures->leaks_unchecked) {
-        page_line(&call->page, STYLE_WARN, "leaks not checked: the leak checker needs ptrace, which is not available here");
+        page_line(&call->page, STYLE_WARN,
+                  "leaks not checked: the leak checker needs ptrace, which is not available here");
         json_object_set_new(call->document, "leaks_unchecked", json_true());
     }
     triage_finish(triage);
     json_decref(clean);
     buffer_release(&input);
     if (ok && !complete)
-        return call_report_obstacle(call, call->document, triage->build->target->name, triage->obstacle);
+        return call_report_obstacle(call, call->document, triage->build->target->name,
+                                    triage->obstacle);
     return ok ? STATUS_PASS : STATUS_ERROR;
 }
 
@@ -74,7 +87,8 @@ enum status command_probe(struct call *call) {
     struct triage triage;
     enum status status;
     if (!call_target(call, call->arguments.items[0], &target) || !list_inputs(call, &paths) ||
-        !project_load_files(&call->project, target, &dictionary, &call->error) || !call_open_ledger(call) || !call_build(call, target, &build))
+        !project_load_files(&call->project, target, &dictionary, &call->error) ||
+        !call_open_ledger(call) || !call_build(call, target, &build))
         return STATUS_ERROR;
     json_put_text(call->document, "target", target->name);
     json_object_set_new(call->document, "inputs", json_array());
@@ -90,6 +104,9 @@ enum status command_probe(struct call *call) {
     call_report_findings(call);
     if (status != STATUS_ERROR && json_object_size(call->ledger.met))
         status = STATUS_FAIL;
-    json_put_text(call->document, "result", status == STATUS_FAIL ? "finding" : status == STATUS_PASS ? "clean" : "did-not-run");
+    json_put_text(call->document, "result",
+                  status == STATUS_FAIL   ? "finding"
+                  : status == STATUS_PASS ? "clean"
+                                          : "did-not-run");
     return status;
 }

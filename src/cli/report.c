@@ -20,10 +20,12 @@ static bool find_receipt(struct call *call) {
     bool ok = store_runs(call->ledger.store, prefix, &receipts, &call->error);
     if (ok && (json_array_size(receipts) == 0 || (*prefix && json_array_size(receipts) > 1))) {
         if (*prefix)
-            error_usage(&call->error, "%s run has an id that starts with '%s'", json_array_size(receipts) ? "more than one" : "no", prefix);
+            error_usage(&call->error, "%s run has an id that starts with '%s'",
+                        json_array_size(receipts) ? "more than one" : "no", prefix);
         else
             error_usage(&call->error, "there has been no run yet");
-        ok = error_hint(&call->error, "the folders in %s/runs are named by the ids", call->project.state);
+        ok = error_hint(&call->error, "the folders in %s/runs are named by the ids",
+                        call->project.state);
     }
     if (ok)
         json_object_update(call->document, json_array_get(receipts, 0));
@@ -37,10 +39,14 @@ enum status command_report(struct call *call) {
     int format;
     for (size_t i = 0; i < LENGTH(formats); i++)
         names[i] = formats[i].name;
-    if (!call_choice(call, "--format", !name && call->options.json ? "json" : name, names, &format) || !call_open_ledger(call) || !find_receipt(call))
+    if (!call_choice(call, "--format", !name && call->options.json ? "json" : name, names,
+                     &format) ||
+        !call_open_ledger(call) || !find_receipt(call))
         return STATUS_ERROR;
     formats[format].write(call->options.output ? &file : &call->page, call->document);
-    bool ok = !call->options.output || file_replace(project_path(&call->project, call->options.output), buffer_view(&file.text), &call->error);
+    bool ok =
+        !call->options.output || file_replace(project_path(&call->project, call->options.output),
+                                              buffer_view(&file.text), &call->error);
     buffer_release(&file.text);
     return ok ? STATUS_PASS : STATUS_ERROR;
 }

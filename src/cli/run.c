@@ -11,10 +11,17 @@ static bool make_request(struct call *call, enum mode mode, struct request *requ
     uint32_t chance;
     if (getrandom(&chance, sizeof chance, 0) < 0)
         chance = (uint32_t)clock_ns();
-    *request = (struct request){.mode = mode, .names = call->arguments, .box = options->time, .build_limit = options->build_time,
-                                .jobs = options->jobs, .seed = options->has_seed ? options->seed : chance, .runs = options->runs,
-                                .shard = options->shard.index, .shards = options->shard.count,
-                                .fail_fast = options->fail_fast, .dry = options->dry_run};
+    *request = (struct request){.mode = mode,
+                                .names = call->arguments,
+                                .box = options->time,
+                                .build_limit = options->build_time,
+                                .jobs = options->jobs,
+                                .seed = options->has_seed ? options->seed : chance,
+                                .runs = options->runs,
+                                .shard = options->shard.index,
+                                .shards = options->shard.count,
+                                .fail_fast = options->fail_fast,
+                                .dry = options->dry_run};
     return call_choice(call, "--engine", options->engine, engine_names, &request->engine);
 }
 
@@ -22,7 +29,8 @@ static enum status show_plan(struct call *call, struct gate *gate) {
     json_decref(call->document);
     call->document = receipt_of_plan(gate);
     text_plan(&call->page, call->document);
-    return json_is_true(json_object_get(call->document, "ready")) ? STATUS_PASS : STATUS_INCONCLUSIVE;
+    return json_is_true(json_object_get(call->document, "ready")) ? STATUS_PASS
+                                                                  : STATUS_INCONCLUSIVE;
 }
 
 static enum status show_receipt(struct call *call, struct gate *gate) {
@@ -37,7 +45,9 @@ static enum status show_receipt(struct call *call, struct gate *gate) {
     text_receipt(&call->page, receipt);
     if (!ok)
         return STATUS_ERROR;
-    return json_text_is(receipt, "verdict", "pass") ? STATUS_PASS : json_text_is(receipt, "verdict", "fail") ? STATUS_FAIL : STATUS_INCONCLUSIVE;
+    return json_text_is(receipt, "verdict", "pass")   ? STATUS_PASS
+           : json_text_is(receipt, "verdict", "fail") ? STATUS_FAIL
+                                                      : STATUS_INCONCLUSIVE;
 }
 
 static enum status run_gate(struct call *call, enum mode mode, bool only_build) {
@@ -48,7 +58,9 @@ static enum status run_gate(struct call *call, enum mode mode, bool only_build) 
         return STATUS_ERROR;
     bool ok = gate_plan(&gate, &call->project, request, terminal_open(&terminal), &call->error) &&
               (!only_build || gate_build(&gate, &call->error));
-    enum status status = !ok ? STATUS_ERROR : only_build || request.dry ? show_plan(call, &gate) : show_receipt(call, &gate);
+    enum status status = !ok                         ? STATUS_ERROR
+                         : only_build || request.dry ? show_plan(call, &gate)
+                                                     : show_receipt(call, &gate);
     terminal_close(&terminal);
     gate_close(&gate);
     return status;

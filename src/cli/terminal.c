@@ -66,7 +66,8 @@ static void on_fuzzing(void *context, const json_t *receipt) {
     if (!terminal->told_fuzzing) {
         page_line(&page, STYLE_FAINT, "fuzzing for %s on %" PRIu64 " core%s, with --seed %" PRIu64,
                   label_duration(json_seconds(json_object_get(receipt, "seconds"), "box")).text,
-                  json_count(receipt, "jobs"), plural(json_count(receipt, "jobs")), json_count(receipt, "seed"));
+                  json_count(receipt, "jobs"), plural(json_count(receipt, "jobs")),
+                  json_count(receipt, "seed"));
         terminal->next_lines = now() + line_seconds / 2;
     }
     terminal->told_fuzzing = true;
@@ -84,7 +85,8 @@ static void on_fuzzing(void *context, const json_t *receipt) {
 
 struct observer terminal_open(struct terminal *terminal) {
     *terminal = (struct terminal){.redraws = is_capable(STDERR_FILENO) && !is_set("CI")};
-    return (struct observer){on_building, on_fuzzing, terminal->redraws ? redraw_seconds : line_seconds, terminal};
+    return (struct observer){on_building, on_fuzzing,
+                             terminal->redraws ? redraw_seconds : line_seconds, terminal};
 }
 
 void terminal_close(struct terminal *terminal) {

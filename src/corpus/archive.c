@@ -46,20 +46,24 @@ static bool unreadable(struct archive *archive, const char *path, struct error *
     return error_hint(error, "to add the file itself as an input, pass --raw");
 }
 
-static bool read_entry(struct archive *archive, const char *path, const char *name, struct buffer *contents, struct error *error) {
+static bool read_entry(struct archive *archive, const char *path, const char *name,
+                       struct buffer *contents, struct error *error) {
     la_ssize_t size;
     buffer_truncate(contents, 0);
     while (contents->size <= INPUT_MAX_BYTES &&
-           (size = archive_read_data(archive, buffer_reserve(contents, BLOCK_BYTES), BLOCK_BYTES)) != 0) {
+           (size = archive_read_data(archive, buffer_reserve(contents, BLOCK_BYTES),
+                                     BLOCK_BYTES)) != 0) {
         if (size < 0)
             return unreadable(archive, path, error);
         buffer_truncate(contents, contents->size + (size_t)size);
     }
     return contents->size <= INPUT_MAX_BYTES ||
-           error_usage(error, "%s in %s is larger than the limit of %s for an input", name, path, label_size(INPUT_MAX_BYTES).text);
+           error_usage(error, "%s in %s is larger than the limit of %s for an input", name, path,
+                       label_size(INPUT_MAX_BYTES).text);
 }
 
-bool archive_each(const char *path, bool (*take)(void *context, struct bytes contents, struct error *error),
+bool archive_each(const char *path,
+                  bool (*take)(void *context, struct bytes contents, struct error *error),
                   void *context, uint64_t *skipped, struct error *error) {
     struct archive *archive = archive_read_new();
     struct archive_entry *entry;
@@ -68,14 +72,17 @@ bool archive_each(const char *path, bool (*take)(void *context, struct bytes con
     archive_read_support_format_tar(archive);
     for (size_t i = 0; i < LENGTH(forms); i++)
         archive_read_support_filter_by_code(archive, forms[i].filter);
-    bool ok = archive_read_open_filename(archive, path, BLOCK_BYTES) == ARCHIVE_OK || unreadable(archive, path, error);
+    bool ok = archive_read_open_filename(archive, path, BLOCK_BYTES) == ARCHIVE_OK ||
+              unreadable(archive, path, error);
     uint64_t entries = 0, bytes = 0;
-    for (int status; ok && !events_interrupt() && (status = archive_read_next_header(archive, &entry)) != ARCHIVE_EOF;) {
+    for (int status; ok && !events_interrupt() &&
+                     (status = archive_read_next_header(archive, &entry)) != ARCHIVE_EOF;) {
         if (status < ARCHIVE_WARN) {
             ok = unreadable(archive, path, error);
             break;
         }
-        const char *name = archive_entry_pathname(entry) ? archive_entry_pathname(entry) : "an entry";
+        const char *name =
+            archive_entry_pathname(entry) ? archive_entry_pathname(entry) : "an entry";
         bool regular = archive_entry_filetype(entry) == AE_IFREG && !archive_entry_hardlink(entry);
         ok = read_entry(archive, path, name, &contents, error);
         bytes += contents.size;
@@ -95,7 +102,8 @@ bool archive_each(const char *path, bool (*take)(void *context, struct bytes con
 
 static bool unwritable(const struct parcel *parcel, struct error *error) {
     int number = archive_errno(parcel->archive);
-    return error_set(error, "cannot write %s: %s", parcel->path, number > 0 ? strerror(number) : reason_of(parcel->archive));
+    return error_set(error, "cannot write %s: %s", parcel->path,
+                     number > 0 ? strerror(number) : reason_of(parcel->archive));
 }
 
 bool parcel_open(struct parcel *parcel, const char *path, struct error *error) {
@@ -114,11 +122,13 @@ bool parcel_open(struct parcel *parcel, const char *path, struct error *error) {
            unwritable(parcel, error);
 }
 
-bool parcel_add(struct parcel *parcel, const char *name, struct bytes contents, bool executable, struct error *error) {
+bool parcel_add(struct parcel *parcel, const char *name, struct bytes contents, bool executable,
+                struct error *error) {
     if (!parcel->archive) {
         const char *path = path_join(&parcel->arena, parcel->path, name);
         return file_replace_lazily(path, contents, error) &&
-               (!executable || chmod(path, 0755) == 0 || error_system(error, "make executable", path));
+               (!executable || chmod(path, 0755) == 0 ||
+                error_system(error, "make executable", path));
     }
     struct archive_entry *entry = archive_entry_new();
     archive_entry_set_pathname(entry, name);
@@ -126,16 +136,19 @@ bool parcel_add(struct parcel *parcel, const char *name, struct bytes contents, 
     archive_entry_set_mode(entry, AE_IFREG | (executable ? 0755 : 0644));
     archive_entry_set_mtime(entry, time(NULL), 0);
     bool ok = archive_write_header(parcel->archive, entry) == ARCHIVE_OK &&
-              archive_write_data(parcel->archive, contents.data, contents.size) == (la_ssize_t)contents.size;
+              archive_write_data(parcel->archive, contents.data, contents.size) ==
+                  (la_ssize_t)contents.size;
     archive_entry_free(entry);
     return ok || unwritable(parcel, error);
 }
 
 bool parcel_close(struct parcel *parcel, bool ok, struct error *error) {
     if (parcel->archive) {
-        ok = ok && (archive_write_close(parcel->archive) == ARCHIVE_OK || unwritable(parcel, error));
+        ok =
+            ok && (archive_write_close(parcel->archive) == ARCHIVE_OK || unwritable(parcel, error));
         archive_write_free(parcel->archive);
-        ok = ok && (rename(parcel->partial, parcel->path) == 0 || error_system(error, "write", parcel->path));
+        ok = ok && (rename(parcel->partial, parcel->path) == 0 ||
+                    error_system(error, "write", parcel->path));
         unlink(parcel->partial);
     }
     arena_release(&parcel->arena);

@@ -32,7 +32,8 @@ static int by_first_to_go(const void *left, const void *right) {
     return a->written != b->written ? (a->written < b->written ? -1 : 1) : by_size(right, left);
 }
 
-bool corpus_list(struct arena *arena, const char *folder, struct corpus *corpus, struct error *error) {
+bool corpus_list(struct arena *arena, const char *folder, struct corpus *corpus,
+                 struct error *error) {
     struct strings paths = {0};
     struct stat status;
     *corpus = (struct corpus){0};
@@ -40,7 +41,9 @@ bool corpus_list(struct arena *arena, const char *folder, struct corpus *corpus,
         return false;
     for (size_t i = 0; i < paths.count; i++)
         if (stat(paths.items[i], &status) == 0)
-            *LIST_PUSH(arena, corpus) = (struct corpus_file){.path = paths.items[i], .size = (uint64_t)status.st_size, .written = status.st_mtime};
+            *LIST_PUSH(arena, corpus) = (struct corpus_file){.path = paths.items[i],
+                                                             .size = (uint64_t)status.st_size,
+                                                             .written = status.st_mtime};
     if (corpus->count)
         qsort(corpus->items, corpus->count, sizeof *corpus->items, by_size);
     return true;
@@ -56,7 +59,8 @@ struct corpus_total corpus_total(const struct corpus *corpus) {
 }
 
 static bool is_past(struct corpus_total total, struct retention limits) {
-    return (limits.max_count && total.files > limits.max_count) || (limits.max_size && total.bytes > limits.max_size);
+    return (limits.max_count && total.files > limits.max_count) ||
+           (limits.max_size && total.bytes > limits.max_size);
 }
 
 bool corpus_is_crowded(const struct corpus *corpus, struct retention limits) {
@@ -78,7 +82,8 @@ bool corpus_remove_needless(struct corpus *corpus, struct error *error) {
 bool corpus_remove_old(struct corpus *corpus, struct retention limits, struct error *error) {
     time_t present = time(NULL);
     for (size_t i = 0; limits.max_age && i < corpus->count; i++)
-        if (difftime(present, corpus->items[i].written) > limits.max_age && !remove_file(&corpus->items[i], error))
+        if (difftime(present, corpus->items[i].written) > limits.max_age &&
+            !remove_file(&corpus->items[i], error))
             return false;
     return true;
 }

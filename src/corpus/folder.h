@@ -23,7 +23,8 @@ struct corpus {
 MUST_USE bool corpus_save(const char *folder, struct bytes input, bool *added, struct error *error);
 
 /* Smallest first. */
-MUST_USE bool corpus_list(struct arena *arena, const char *folder, struct corpus *corpus, struct error *error);
+MUST_USE bool corpus_list(struct arena *arena, const char *folder, struct corpus *corpus,
+                          struct error *error);
 
 /* The number and size of the files that are not removed. */
 struct corpus_total {
@@ -35,7 +36,8 @@ struct corpus_total corpus_total(const struct corpus *corpus);
 bool corpus_is_crowded(const struct corpus *corpus, struct retention limits);
 
 MUST_USE bool corpus_remove_needless(struct corpus *corpus, struct error *error);
-MUST_USE bool corpus_remove_old(struct corpus *corpus, struct retention limits, struct error *error);
+MUST_USE bool corpus_remove_old(struct corpus *corpus, struct retention limits,
+                                struct error *error);
 /* Removes files until it is not crowded: the needless first, and of each sort the oldest first. */
 MUST_USE bool corpus_thin(struct corpus *corpus, struct retention limits, struct error *error);
 

@@ -29,7 +29,8 @@ void sequence_encode(const struct sequence *sequence, struct buffer *out) {
 
 static bool take_number(struct bytes *rest, uint64_t *number) {
     size_t at = 0;
-    for (*number = 0; at < rest->size && at < 18 && rest->data[at] >= '0' && rest->data[at] <= '9'; at++)
+    for (*number = 0; at < rest->size && at < 18 && rest->data[at] >= '0' && rest->data[at] <= '9';
+         at++)
         *number = *number * 10 + (uint64_t)(rest->data[at] - '0');
     if (at == 0 || at == rest->size || rest->data[at] != '\n')
         return false;

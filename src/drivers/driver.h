@@ -23,9 +23,9 @@ struct assignment {
     struct strings seeds;
     const char *corpus_folder, *log_folder;
     uint64_t seed;
-    uint64_t runs;      /* 0 to fuzz until it is told to stop */
-    size_t most_cores;  /* with `runs`, it has to get all of these to finish */
-    double load_seconds; /* the most that reading the corpus may take */
+    uint64_t runs;        /* 0 to fuzz until it is told to stop */
+    size_t most_cores;    /* with `runs`, it has to get all of these to finish */
+    double load_seconds;  /* the most that reading the corpus may take */
     bool rest_by_exiting; /* there are too many targets to keep the processes of each */
     /* False if the incident has to wait; it is then offered again. */
     bool (*report)(void *context, const struct incident *incident);

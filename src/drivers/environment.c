@@ -34,10 +34,12 @@ static const char *value_in(struct strings variables, const char *name) {
     return NULL;
 }
 
-static const char *suppressions_of(struct arena *arena, const struct target *target, const struct runtime *runtime) {
+static const char *suppressions_of(struct arena *arena, const struct target *target,
+                                   const struct runtime *runtime) {
     if (runtime->suppressions == SIZE_MAX)
         return NULL;
-    const char *path = *(const char *const *)((const char *)&target->suppressions + runtime->suppressions);
+    const char *path =
+        *(const char *const *)((const char *)&target->suppressions + runtime->suppressions);
     const char *callers = getenv(runtime->variable);
     struct bytes rest = bytes_after(bytes_of(callers ? callers : ""), "suppressions=");
     if (path || !rest.size)
@@ -59,7 +61,8 @@ static bool has_suppressions(struct arena *arena, const struct target *target) {
     return false;
 }
 
-static const char *options_of(struct arena *arena, const struct target *target, const struct runtime *runtime, enum purpose purpose) {
+static const char *options_of(struct arena *arena, const struct target *target,
+                              const struct runtime *runtime, enum purpose purpose) {
     const char *own = value_in(target->env, runtime->variable);
     const char *suppressions = suppressions_of(arena, target, runtime);
     bool names = purpose == PURPOSE_READER || has_suppressions(arena, target);
@@ -69,12 +72,17 @@ static const char *options_of(struct arena *arena, const struct target *target, 
         purpose == PURPOSE_FUZZ ? runtime->when_fuzzing : "",
         purpose == PURPOSE_FUZZ && !names ? "malloc_context_size=6" : "",
         own ? own : "",
-        suppressions ? arena_printf(arena, strchr(suppressions, '"') ? "suppressions='%s'" : "suppressions=\"%s\"", suppressions) : "",
+        suppressions
+            ? arena_printf(arena,
+                           strchr(suppressions, '"') ? "suppressions='%s'" : "suppressions=\"%s\"",
+                           suppressions)
+            : "",
         runtime->forced,
         for_leaks ? (target->leaks ? "detect_leaks=1" : "detect_leaks=0") : "halt_on_error=1",
         forced_in_all,
         names ? "symbolize=1" : "symbolize=0",
-        purpose == PURPOSE_READER ? "" : "strip_path_prefix='':stack_trace_format='    #%n %p  (%m+%o)'",
+        purpose == PURPOSE_READER ? ""
+                                  : "strip_path_prefix='':stack_trace_format='    #%n %p  (%m+%o)'",
     };
     struct strings options = {0};
     for (size_t i = 0; i < LENGTH(parts); i++)

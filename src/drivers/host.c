@@ -24,7 +24,8 @@ bool host_open(struct host *host, const struct build *build, const struct varian
                struct error *error) {
     const struct target *target = build->target;
     *host = (struct host){.build = build, .inputs = inputs};
-    if (!shared_open(&host->shared, sizeof(struct crew) + count * sizeof(struct member_area), error))
+    if (!shared_open(&host->shared, sizeof(struct crew) + count * sizeof(struct member_area),
+                     error))
         return false;
     struct crew *crew = host->crew = host->shared.memory;
     settings.memory_limit_bytes = target->rss_limit;
@@ -45,7 +46,8 @@ bool host_open(struct host *host, const struct build *build, const struct varian
         if (variants[i].roles & ROLE_EXPLORE && target->slow)
             crew->members[i].slow_ms = (uint32_t)later(1, target->slow * 1000);
     }
-    environment_whole(&host->arena, target, probing ? PURPOSE_PROBE : PURPOSE_FUZZ, &host->environment);
+    environment_whole(&host->arena, target, probing ? PURPOSE_PROBE : PURPOSE_FUZZ,
+                      &host->environment);
     return true;
 }
 
@@ -87,7 +89,8 @@ static void cap_log(struct post *post) {
     uint64_t size = log_size(post);
     if (size > post->log_dropped + 2 * (uint64_t)LOG_TAIL_BYTES) {
         post->log_dropped = size - LOG_TAIL_BYTES;
-        fallocate(post->log_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, (off_t)post->log_dropped);
+        fallocate(post->log_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
+                  (off_t)post->log_dropped);
     }
 }
 
@@ -95,9 +98,12 @@ static void start(struct host *host, size_t index) {
     struct post *post = &host->posts[index];
     struct arena arena = {0};
     struct error error;
-    struct launch launch = {.for_target = true, .fd_count = 4,
-                            .fds = {{post->log_fd, STDERR_FILENO}, {host->shared.fd, CREW_FD},
-                                    {host->inputs->shared.fd, POOL_FD}, {events_notify_fd(), NOTIFY_FD}}};
+    struct launch launch = {.for_target = true,
+                            .fd_count = 4,
+                            .fds = {{post->log_fd, STDERR_FILENO},
+                                    {host->shared.fd, CREW_FD},
+                                    {host->inputs->shared.fd, POOL_FD},
+                                    {events_notify_fd(), NOTIFY_FD}}};
     strings_add(&arena, &launch.argv, post->variant->binary);
     strings_extend(&arena, &launch.environment, host->environment);
     strings_add(&arena, &launch.environment, arena_printf(&arena, WORKER_VARIABLE "=%zu", index));
@@ -105,8 +111,9 @@ static void start(struct host *host, size_t index) {
     post->started = now();
     post->log_dropped = 0;
     if (ftruncate(post->log_fd, 0) != 0 || !process_start(&launch, &post->pid, &error))
-        host->obstacle = (struct obstacle){arena_printf(&host->arena, "its %s build could not be started", post->variant->name),
-                                           "check that programs may run from the build cache; --cache moves it", NULL};
+        host->obstacle = (struct obstacle){
+            arena_printf(&host->arena, "its %s build could not be started", post->variant->name),
+            "check that programs may run from the build cache; --cache moves it", NULL};
     arena_release(&arena);
 }
 
@@ -120,13 +127,17 @@ static void fail_start(struct host *host, size_t index, const char *how, bool ma
     struct buffer log = {0};
     host_log(host, index, false, &log);
     struct bytes text = buffer_view(&log);
-    bool runtime = bytes_after(text, "DEADLYSIGNAL").data || bytes_after(text, "hadow memory").data ||
-                   bytes_after(text, "unexpected memory mapping").data || (!text.size && strstr(how, "SIGSEGV"));
+    bool runtime = bytes_after(text, "DEADLYSIGNAL").data ||
+                   bytes_after(text, "hadow memory").data ||
+                   bytes_after(text, "unexpected memory mapping").data ||
+                   (!text.size && strstr(how, "SIGSEGV"));
     text.size = text.size > SHOWN_LOG_BYTES ? SHOWN_LOG_BYTES : text.size;
     host->obstacle = (struct obstacle){
-        arena_printf(&host->arena, "its %s build %s before its first input (%d start%s)", post->variant->name, how,
-                     post->failed_starts, plural((uint64_t)post->failed_starts)),
-        runtime ? "mend LLVMFuzzerInitialize or a constructor; if they are sound, the sanitizer cannot cope with "
+        arena_printf(&host->arena, "its %s build %s before its first input (%d start%s)",
+                     post->variant->name, how, post->failed_starts,
+                     plural((uint64_t)post->failed_starts)),
+        runtime ? "mend LLVMFuzzerInitialize or a constructor; if they are sound, the sanitizer "
+                  "cannot cope with "
                   "this machine's address randomisation: use clang 17 or later"
                 : "mend LLVMFuzzerInitialize or a constructor, or provide what they need",
         text.size ? arena_copy(&host->arena, text) : NULL};
@@ -140,8 +151,9 @@ static void poll_post(struct host *host, size_t index) {
         const char *how = describe_ending(&host->arena, status);
         post->pid = 0;
         if (post->ready || host->crew->members[index].ready)
-            host->obstacle = (struct obstacle){arena_printf(&host->arena, "a worker of its %s build %s", post->variant->name, how),
-                                               "find what ends it from outside: often the system, when memory runs out", NULL};
+            host->obstacle = (struct obstacle){
+                arena_printf(&host->arena, "a worker of its %s build %s", post->variant->name, how),
+                "find what ends it from outside: often the system, when memory runs out", NULL};
         else
             fail_start(host, index, how, true);
     } else if (post->pid && !post->ready) {
@@ -171,5 +183,6 @@ bool host_poll(struct host *host) {
 
 bool killed_from_outside(enum cause cause, int wait_status) {
     int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
-    return cause == CAUSE_DEATH && (number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP);
+    return cause == CAUSE_DEATH &&
+           (number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP);
 }

@@ -29,9 +29,9 @@ struct host {
 
 /* A member for each of `variants`; with `probing`, they only run what they are given. The
  * target's own limits are added to `settings`. */
-MUST_USE bool host_open(struct host *host, const struct build *build, const struct variant *variants,
-                        size_t count, bool probing, struct settings settings,
-                        const struct inputs *inputs, struct error *error);
+MUST_USE bool host_open(struct host *host, const struct build *build,
+                        const struct variant *variants, size_t count, bool probing,
+                        struct settings settings, const struct inputs *inputs, struct error *error);
 void host_close(struct host *host);
 
 /* Starts the members that are not running, and caps the logs. True while all are ready. */

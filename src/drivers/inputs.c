@@ -54,13 +54,15 @@ static off_t place_of(struct record record) {
 bool inputs_add(struct inputs *inputs, struct bytes bytes, enum record_kind kind) {
     struct record record = {.size = (uint32_t)bytes.size, .kind = kind};
     return bytes.size <= INPUT_MAX_BYTES && pool_reserve(inputs->pool, &record) &&
-           pwrite(inputs->shared.fd, bytes.data, bytes.size, place_of(record)) == (ssize_t)bytes.size &&
+           pwrite(inputs->shared.fd, bytes.data, bytes.size, place_of(record)) ==
+               (ssize_t)bytes.size &&
            pool_publish(inputs->pool, record) < POOL_SLOTS;
 }
 
 bool inputs_read(const struct inputs *inputs, struct record record, struct buffer *out) {
     buffer_truncate(out, 0);
-    ssize_t size = pread(inputs->shared.fd, buffer_reserve(out, record.size), record.size, place_of(record));
+    ssize_t size =
+        pread(inputs->shared.fd, buffer_reserve(out, record.size), record.size, place_of(record));
     buffer_truncate(out, size > 0 ? (size_t)size : 0);
     return size == (ssize_t)record.size;
 }

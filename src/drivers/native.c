@@ -41,17 +41,20 @@ static bool open_shift(struct native *native, struct error *error) {
     struct host *host = &native->shifts[index].host;
     struct settings settings = native->stock.settings;
     settings.seed = assignment->seed + (index << 48);
-    if (!host_open(host, build, build->variants, build->variant_count, false, settings, &native->stock.inputs, error)) {
+    if (!host_open(host, build, build->variants, build->variant_count, false, settings,
+                   &native->stock.inputs, error)) {
         host_close(host);
         native->count--;
         return false;
     }
-    host->crew->executions_left = assignment->runs / assignment->most_cores + (index < assignment->runs % assignment->most_cores);
+    host->crew->executions_left = assignment->runs / assignment->most_cores +
+                                  (index < assignment->runs % assignment->most_cores);
     return true;
 }
 
 /* The inputs of the present child that the ring still holds, oldest first. */
-static struct sequence read_history(struct arena *arena, const struct native *native, const struct host *host, size_t index) {
+static struct sequence read_history(struct arena *arena, const struct native *native,
+                                    const struct host *host, size_t index) {
     const struct member *member = &host->crew->members[index];
     const struct member_area *area = &host->crew->areas[index];
     uint64_t capacity = native->stock.settings.history_bytes, end = member->executions, first = end;
@@ -73,14 +76,19 @@ static struct sequence read_history(struct arena *arena, const struct native *na
 }
 
 static void note_outside_kill(struct native *native, const struct incident *incident) {
-    const char *path = path_join(&native->arena, native->assignment.log_folder,
-                                 arena_printf(&native->arena, "%s.killed-input", native->assignment.build->target->name));
+    const char *path = path_join(
+        &native->arena, native->assignment.log_folder,
+        arena_printf(&native->arena, "%s.killed-input", native->assignment.build->target->name));
     struct error ignored;
     bool kept = file_replace_lazily(path, incident->input, &ignored);
     native->obstacle = (struct obstacle){
-        arena_printf(&native->arena, "a worker %s from outside", describe_ending(&native->arena, incident->wait_status)),
-        arena_printf(&native->arena, "find what sent the signal: often the system, when memory runs out before `rss_limit`%s%s",
-                     kept ? "; the input that was running is " : "", kept ? path : ""), NULL};
+        arena_printf(&native->arena, "a worker %s from outside",
+                     describe_ending(&native->arena, incident->wait_status)),
+        arena_printf(&native->arena,
+                     "find what sent the signal: often the system, when memory runs out before "
+                     "`rss_limit`%s%s",
+                     kept ? "; the input that was running is " : "", kept ? path : ""),
+        NULL};
 }
 
 /* False if it has to wait. */
@@ -88,12 +96,16 @@ static bool report(struct native *native, const struct host *host, size_t index,
     const struct member *member = &host->crew->members[index];
     struct arena arena = {0};
     struct buffer log = {0}, input = {0};
-    struct incident incident = {.variant = index, .cause = cause, .wait_status = member->wait_status,
+    struct incident incident = {.variant = index,
+                                .cause = cause,
+                                .wait_status = member->wait_status,
                                 .history = read_history(&arena, native, host, index),
                                 .executions = member->executions - member->child_start};
     host_log(host, index, true, &log);
     if (incident.history.count)
-        sequence_encode(&(struct sequence){&incident.history.items[incident.history.count - 1], 1, 1, 0}, &input);
+        sequence_encode(
+            &(struct sequence){&incident.history.items[incident.history.count - 1], 1, 1, 0},
+            &input);
     incident.input = buffer_view(&input);
     incident.log = buffer_view(&log);
     bool taken = true;
@@ -111,7 +123,8 @@ static void collect_incidents(struct native *native, struct host *host) {
     for (size_t i = 0; i < host->count; i++) {
         struct member *member = &host->crew->members[i];
         uint32_t cause = member->cause;
-        if (member->incident && report(native, host, i, cause <= CAUSE_SLOW ? (enum cause)cause : CAUSE_DEATH)) {
+        if (member->incident &&
+            report(native, host, i, cause <= CAUSE_SLOW ? (enum cause)cause : CAUSE_DEATH)) {
             member->incident = 0;
             futex_wake(&member->incident);
         }
@@ -169,7 +182,8 @@ static bool native_poll(void *fuzzer, size_t cores, struct advice advice, struct
         host->crew->leak_known = advice.leak_known;
         collect_incidents(native, host);
         bool resting = !working && shift->command == COMMAND_PAUSE;
-        if (resting && (shift->finished || (native->assignment.rest_by_exiting && shift->ready && is_still(host, false))))
+        if (resting && (shift->finished || (native->assignment.rest_by_exiting && shift->ready &&
+                                            is_still(host, false))))
             host_stop(host);
         if (!resting || host->posts[0].pid)
             shift->ready = host_poll(host);
@@ -190,7 +204,8 @@ static uint64_t within(uint64_t value, uint64_t low, uint64_t high) {
 
 static void tally_member(const struct member *member, unsigned roles, struct tally *tally) {
     uint64_t started = member->turn_started_ns, time = clock_ns();
-    double seconds = (double)(member->nanoseconds + (started && started < time ? time - started : 0)) / 1e9;
+    double seconds =
+        (double)(member->nanoseconds + (started && started < time ? time - started : 0)) / 1e9;
     tally->executions += member->executions;
     tally->fuzzed += member->fuzzed;
     tally->accepted += member->accepted;
@@ -201,7 +216,8 @@ static void tally_member(const struct member *member, unsigned roles, struct tal
     tally->peak_rss_bytes = most(tally->peak_rss_bytes, member->peak_rss_bytes);
     tally->stalled = later(tally->stalled, member->in_target ? member->stalled_ms / 1e3 : 0);
     tally->leaks_unchecked |= member->leaks_unchecked != 0;
-    if (member->first_turn_ns && (!tally->first_execution || (double)member->first_turn_ns / 1e9 < tally->first_execution))
+    if (member->first_turn_ns &&
+        (!tally->first_execution || (double)member->first_turn_ns / 1e9 < tally->first_execution))
         tally->first_execution = (double)member->first_turn_ns / 1e9;
     if (roles & ROLE_EXPLORE)
         tally->edges = most(tally->edges, member->edges);
@@ -219,10 +235,14 @@ static void native_tally(const void *fuzzer, struct tally *tally) {
     const struct native *native = fuzzer;
     const struct stock *stock = &native->stock;
     const struct settings *settings = &stock->settings;
-    *tally = (struct tally){.seeds = stock->seeds, .inherited = stock->inherited, .corpus = stock->files,
-                            .obstacle = native->obstacle, .at_rest = true,
+    *tally = (struct tally){.seeds = stock->seeds,
+                            .inherited = stock->inherited,
+                            .corpus = stock->files,
+                            .obstacle = native->obstacle,
+                            .at_rest = true,
                             .finished = native->count == native->assignment.most_cores};
-    for (const struct shift *shift = native->shifts; shift < native->shifts + native->count; shift++) {
+    for (const struct shift *shift = native->shifts; shift < native->shifts + native->count;
+         shift++) {
         uint64_t replayed = UINT32_MAX; /* by every sanitized build of this crew */
         for (size_t i = 0; i < shift->host.count; i++) {
             const struct member *member = &shift->host.crew->members[i];
@@ -231,8 +251,11 @@ static void native_tally(const void *fuzzer, struct tally *tally) {
             if (roles & ROLE_VERIFY && member->next_inherited < replayed)
                 replayed = member->next_inherited;
         }
-        tally->seeds_replayed = most(tally->seeds_replayed, within(replayed, stock->words, settings->seed_records));
-        tally->inherited_replayed = most(tally->inherited_replayed, within(replayed, settings->seed_records, settings->inherited_records));
+        tally->seeds_replayed =
+            most(tally->seeds_replayed, within(replayed, stock->words, settings->seed_records));
+        tally->inherited_replayed =
+            most(tally->inherited_replayed,
+                 within(replayed, settings->seed_records, settings->inherited_records));
         tally->finished &= shift->finished;
         tally->at_rest &= shift->command == COMMAND_PAUSE || shift->host.obstacle.reason;
     }
@@ -244,9 +267,10 @@ static bool save_logs(struct native *native, size_t index, struct error *error) 
     bool ok = true;
     for (size_t i = 0; ok && i < host->count; i++) {
         host_log(host, i, false, &log);
-        ok = file_replace_lazily(arena_printf(&native->arena, "%s/%s.%zu.%s.log", native->assignment.log_folder,
-                                              host->build->target->name, index + 1, host->posts[i].variant->name),
-                                 buffer_view(&log), error);
+        ok = file_replace_lazily(
+            arena_printf(&native->arena, "%s/%s.%zu.%s.log", native->assignment.log_folder,
+                         host->build->target->name, index + 1, host->posts[i].variant->name),
+            buffer_view(&log), error);
     }
     buffer_release(&log);
     return ok;
@@ -281,4 +305,5 @@ static void native_close(void *fuzzer) {
     free(native);
 }
 
-const struct driver native_driver = {"native", native_open, native_poll, native_tally, native_stop, native_close};
+const struct driver native_driver = {"native",     native_open, native_poll,
+                                     native_tally, native_stop, native_close};

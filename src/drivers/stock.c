@@ -15,7 +15,8 @@ enum {
 
 static const double last_save_seconds = 0.02;
 
-static void add_file(struct stock *stock, const struct assignment *assignment, const char *path, enum record_kind kind, size_t *longest) {
+static void add_file(struct stock *stock, const struct assignment *assignment, const char *path,
+                     enum record_kind kind, size_t *longest) {
     struct pool *pool = stock->inputs.pool;
     struct error ignored;
     if (pool->used_bytes > INHERITED_MAX_BYTES || pool->count > INHERITED_MAX_RECORDS ||
@@ -25,7 +26,8 @@ static void add_file(struct stock *stock, const struct assignment *assignment, c
     struct bytes input = buffer_view(&stock->scratch);
     /* A sequence needs a process of its own, which triage gives it. */
     if (kind == RECORD_SEED && is_sequence_file(input))
-        stock->seeds -= assignment->report(assignment->context, &(struct incident){.input = input, .unseen = true});
+        stock->seeds -= assignment->report(assignment->context,
+                                           &(struct incident){.input = input, .unseen = true});
     else
         inputs_add(&stock->inputs, input, kind);
 }
@@ -37,26 +39,32 @@ bool stock_load(struct stock *stock, const struct assignment *assignment, struct
     struct settings *settings = &stock->settings;
     double deadline = now() + assignment->load_seconds;
     size_t longest = 0;
-    *stock = (struct stock){.folder = assignment->corpus_folder, .seeds = assignment->seeds.count, .last_saved = now()};
+    *stock = (struct stock){
+        .folder = assignment->corpus_folder, .seeds = assignment->seeds.count, .last_saved = now()};
     if (!inputs_open(&stock->inputs, error) || !folder_make(stock->folder, error) ||
         !folder_files(&arena, stock->folder, &files, error)) {
         arena_release(&arena);
         return false;
     }
     for (size_t i = 0; i < assignment->dictionary.count; i++)
-        stock->words += inputs_add(&stock->inputs, assignment->dictionary.items[i], RECORD_DICTIONARY);
+        stock->words +=
+            inputs_add(&stock->inputs, assignment->dictionary.items[i], RECORD_DICTIONARY);
     for (size_t i = 0; i < assignment->seeds.count && now() < deadline; i++)
         add_file(stock, assignment, assignment->seeds.items[i], RECORD_SEED, &longest);
     settings->seed_records = stock->inputs.pool->count;
     uint64_t max_len = assignment->build->target->max_len;
-    settings->max_len = (uint32_t)(max_len ? max_len : longest > DEFAULT_MAX_LEN ? longest : DEFAULT_MAX_LEN);
+    settings->max_len = (uint32_t)(max_len                     ? max_len
+                                   : longest > DEFAULT_MAX_LEN ? longest
+                                                               : DEFAULT_MAX_LEN);
     /* Where the box is too small for all of a corpus, each run starts at another place in it. */
     for (size_t i = 0; i < files.count && now() < deadline && !events_interrupt(); i++)
-        add_file(stock, assignment, files.items[(assignment->seed + i) % files.count], RECORD_CORPUS, &longest);
+        add_file(stock, assignment, files.items[(assignment->seed + i) % files.count],
+                 RECORD_CORPUS, &longest);
     stock->inherited = stock->files = files.count;
     stock->next_edge = stock->next_count = settings->inherited_records = stock->inputs.pool->count;
     settings->history_bytes = HISTORY_MIN_BYTES;
-    while (settings->history_bytes / 2 < (longest > settings->max_len ? longest : settings->max_len))
+    while (settings->history_bytes / 2 <
+           (longest > settings->max_len ? longest : settings->max_len))
         settings->history_bytes *= 2;
     arena_release(&arena);
     return true;
@@ -73,7 +81,8 @@ static bool save(struct stock *stock, struct record record, struct error *error)
 bool stock_save(struct stock *stock, bool last, struct error *error) {
     struct pool *pool = stock->inputs.pool;
     struct record record;
-    for (size_t saved = 0; saved < SAVED_PER_CALL && pool_get(pool, stock->next_edge, &record); stock->next_edge++) {
+    for (size_t saved = 0; saved < SAVED_PER_CALL && pool_get(pool, stock->next_edge, &record);
+         stock->next_edge++) {
         if (record.kind != RECORD_EDGE && record.kind != RECORD_GOAL)
             continue;
         saved++;
@@ -81,13 +90,15 @@ bool stock_save(struct stock *stock, bool last, struct error *error) {
             return false;
     }
     double time = now();
-    stock->allowance = earlier(stock->allowance + (time - stock->last_saved) * COUNTS_SAVED_PER_SECOND, SAVED_PER_CALL);
+    stock->allowance = earlier(
+        stock->allowance + (time - stock->last_saved) * COUNTS_SAVED_PER_SECOND, SAVED_PER_CALL);
     stock->last_saved = time;
     for (; pool_get(pool, stock->next_count, &record); stock->next_count++) {
         if (record.kind != RECORD_COUNT)
             continue;
         /* A counted run leaves the same corpus however fast the machine is. */
-        if (last ? !stock->settings.counted && now() > time + last_save_seconds : stock->allowance < 1)
+        if (last ? !stock->settings.counted && now() > time + last_save_seconds
+                 : stock->allowance < 1)
             break;
         stock->allowance--;
         if (!save(stock, record, error))

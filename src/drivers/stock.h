@@ -16,7 +16,8 @@ struct stock {
     struct buffer scratch;
 };
 
-MUST_USE bool stock_load(struct stock *stock, const struct assignment *assignment, struct error *error);
+MUST_USE bool stock_load(struct stock *stock, const struct assignment *assignment,
+                         struct error *error);
 
 /* Saves each input that took a new edge. Those that only changed a count are saved at a bounded
  * rate, or with `last` for a bounded time. */

@@ -1,7 +1,5 @@
 #include "engine/baton.h"
 
-#include "engine/tune.h"
-
 enum {
     TURN_MIN_TICKS = 300000, /* short at first, so that every member runs in a tiny box */
     TURN_MAX_TICKS = 30000000,
@@ -13,7 +11,8 @@ static const double verify_share = 0.215;
 static const double memory_ticks = 6e9; /* how long a yield is remembered */
 
 static uint32_t backlog(const struct worker *worker, const struct member *member) {
-    return atomic_load(&worker->pool->count) - worker->settings.inherited_records - member->next_news;
+    return atomic_load(&worker->pool->count) - worker->settings.inherited_records -
+           member->next_news;
 }
 
 static double yield(const struct crew *crew, enum role role) {
@@ -27,8 +26,8 @@ static double share(const struct worker *worker) {
     if (worker->roles & ROLE_VERIFY)
         return verify_share;
     double solving = yield(worker->crew, ROLE_SOLVE), exploring = yield(worker->crew, ROLE_EXPLORE);
-    const double least = TUNE(7, 0.12F), most = TUNE(8, 0.6F);
-    double part = solving / (solving + exploring * TUNE(9, 1.5F));
+    const double least = 0.12F, most = 0.6F;
+    double part = solving / (solving + exploring * 1.5F);
     part = part < least ? least : part > most ? most : part;
     return (1 - verify_share) * (worker->roles & ROLE_SOLVE ? part : 1 - part);
 }
@@ -40,7 +39,8 @@ static bool is_urgent(const struct worker *worker, const struct member *member) 
         return false;
     uint64_t waiting = backlog(worker, member);
     return member->next_inherited < worker->settings.seed_records ||
-           (worker->settings.counted && waiting && worker->crew->executions_left <= 2 * waiting + 2);
+           (worker->settings.counted && waiting &&
+            worker->crew->executions_left <= 2 * waiting + 2);
 }
 
 static uint32_t choose_next(const struct worker *worker) {
@@ -115,8 +115,8 @@ void baton_wait(struct worker *worker) {
         self->turn_started_ns = clock_ns();
     if (state->has_baton && worker->settings.counted && worker->crew->command == COMMAND_PAUSE)
         sit_out_pause(worker);
-    if (state->has_baton && (state->turn_ticks >= state->turn_limit || !may_run(worker) ||
-                             another_is_urgent(worker)))
+    if (state->has_baton &&
+        (state->turn_ticks >= state->turn_limit || !may_run(worker) || another_is_urgent(worker)))
         pass_on(worker);
     if (!state->has_baton) {
         for (uint32_t wake = self->wake; !may_run(worker); wake = self->wake) {

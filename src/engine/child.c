@@ -109,11 +109,12 @@ static enum probe_result probe_one(struct worker *worker, struct span input, boo
 _Noreturn static void probe(struct worker *worker) {
     struct job *job = &worker->self->job;
     for (; job->rounds; job->rounds--, job->next = 0) {
-        for (struct record record; job->next < job->end && pool_get(worker->pool, job->next, &record);
-             job->next++) {
+        for (struct record record;
+             job->next < job->end && pool_get(worker->pool, job->next, &record); job->next++) {
             struct span input = {worker->pool->data + record.offset, record.size};
             worker->area->results[job->next] = PROBE_DIED;
-            worker->area->results[job->next] = (uint8_t)probe_one(worker, input, job->track_coverage);
+            worker->area->results[job->next] =
+                (uint8_t)probe_one(worker, input, job->track_coverage);
         }
     }
     heap_settle(worker);

@@ -45,8 +45,8 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
         struct deaths *caught = &watched->state->caught;
         uint64_t key = stack_key(&stack);
         /* A crash becomes known only in a clean child, whose death the keeper reports. */
-        bool known = watched->state->recovered ? deaths_contain(caught, key)
-                                               : deaths_count(caught, key) > 1;
+        bool known =
+            watched->state->recovered ? deaths_contain(caught, key) : deaths_count(caught, key) > 1;
         if (known && may_recover && gettid() == child) {
             watched->state->recovered = 1;
             siglongjmp(faults_recovery, 1);
@@ -86,8 +86,8 @@ static void provide_signal_stack(void) {
     stack_t present;
     if (sigaltstack(NULL, &present) == 0 && !(present.ss_flags & SS_DISABLE))
         return;
-    void *memory = mmap(NULL, SIGNAL_STACK_BYTES, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *memory =
+        mmap(NULL, SIGNAL_STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory != MAP_FAILED)
         sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = SIGNAL_STACK_BYTES}, NULL);
 }

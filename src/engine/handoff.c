@@ -31,7 +31,8 @@ bool handoff_take(struct crew *crew, struct input *input) {
     const uint8_t *at = crew->handoff + crew->handoff_read % MAX_WAITING_BYTES;
     uint32_t size;
     memcpy(&size, at, sizeof size);
-    input_set(input, (struct span){at + sizeof size, smaller(size, MAX_WAITING_BYTES - SLOT_BYTES)});
+    input_set(input,
+              (struct span){at + sizeof size, smaller(size, MAX_WAITING_BYTES - SLOT_BYTES)});
     crew->handoff_read += record_bytes(size);
     return true;
 }

@@ -36,7 +36,8 @@ static bool mutate_by_harness(struct worker *worker, struct span parent, struct 
     } else if (LLVMFuzzerCustomMutator) {
         size = LLVMFuzzerCustomMutator(input->data, input->size, input->capacity, seed);
         for (int more = 0; more < 3 && size <= input->capacity && rng_one_in(rng, 2); more++)
-            size = LLVMFuzzerCustomMutator(input->data, size, input->capacity, (unsigned)rng_next(rng));
+            size = LLVMFuzzerCustomMutator(input->data, size, input->capacity,
+                                           (unsigned)rng_next(rng));
     } else {
         return false;
     }

@@ -30,8 +30,9 @@ static void on_malloc(const volatile void *block, size_t size) {
     if (UNLIKELY(uncounted_bytes >= RECOUNT_BYTES) && watched->self->in_target) {
         uncounted_bytes = 0;
         uint64_t limit = watched->settings.memory_limit_bytes;
-        if (size > limit || (watched->roles == ROLE_PROBE && __sanitizer_get_current_allocated_bytes &&
-                             __sanitizer_get_current_allocated_bytes() > limit))
+        if (size > limit ||
+            (watched->roles == ROLE_PROBE && __sanitizer_get_current_allocated_bytes &&
+             __sanitizer_get_current_allocated_bytes() > limit))
             faults_end(watched, CAUSE_MEMORY, "out-of-memory", true);
     }
 }

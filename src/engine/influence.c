@@ -3,7 +3,6 @@
 #include "engine/keep.h"
 #include "engine/repair.h"
 #include "engine/search.h"
-#include "engine/tune.h"
 
 enum {
     MAX_GOALS = 24,
@@ -40,7 +39,8 @@ static struct reading read_goal(const struct goal *goal, const struct trace_log 
         return (struct reading){.wrong_bits = UINT32_MAX};
     if (compare->kind == COMPARE_TEXT) {
         struct reading reading = read_text(&log->texts[compare->a], goal->moving_side);
-        reading.wrong_bits = compare_is_equal(compare) ? 0 : (uint32_t)larger(reading.wrong_bits, 1);
+        reading.wrong_bits =
+            compare_is_equal(compare) ? 0 : (uint32_t)larger(reading.wrong_bits, 1);
         return reading;
     }
     uint64_t a = compare->a, b = compare->kind == COMPARE_SWITCH ? goal->wanted_case : compare->b;
@@ -75,7 +75,7 @@ struct reading search_measure(struct search *search) {
 
 static void add_goal(struct study *study, const struct compare *compare, uint64_t wanted) {
     if (study->goal_count < MAX_GOALS &&
-        solver_is_due(study->solver, mix(mix(compare->site, wanted), UINT16_MAX), (uint16_t)TUNE(14, 4)))
+        solver_is_due(study->solver, mix(mix(compare->site, wanted), UINT16_MAX), 4))
         study->goals[study->goal_count++] = (struct goal){*compare, wanted, 0, 0, {0}};
 }
 
@@ -95,11 +95,13 @@ static void consider_goal(struct study *study, const struct compare *compare) {
         uint64_t wanted = hash_span(text_side(&study->solver->base_log.texts[compare->a], 1));
         if (!(memory->sites[compare->site].flags & SITE_EQUAL))
             add_goal(study, compare, 0);
-        else if (!bit_test(memory->goals, goal_of(compare->site, wanted)) && compare->occurrence < 16)
+        else if (!bit_test(memory->goals, goal_of(compare->site, wanted)) &&
+                 compare->occurrence < 16)
             add_goal(study, compare, compare->occurrence + 1);
     } else if (!(memory->sites[compare->site].flags & SITE_EQUAL)) {
         add_goal(study, compare, 0);
-    } else if (compare->kind == COMPARE_VARIABLE && (compare->streak || (compare->a > UINT16_MAX && compare->b > UINT16_MAX))) {
+    } else if (compare->kind == COMPARE_VARIABLE &&
+               (compare->streak || (compare->a > UINT16_MAX && compare->b > UINT16_MAX))) {
         /* The next element of a sequence, or another row of a table of large constants. */
         add_goal(study, compare, (uint64_t)compare->streak << 8 | compare->occurrence);
     }
@@ -133,7 +135,9 @@ static void choose(struct study *study) {
                 consider_suspect(study, compare);
         } else if (worker_uses(study->worker, MEAN_SOLVE) &&
                    (bit_claim(met, compare->site) || compare->occurrence == 0 ||
-                    compare->kind == COMPARE_TEXT || (compare->a > UINT16_MAX && compare->b > UINT16_MAX && compare->kind == COMPARE_VARIABLE))) {
+                    compare->kind == COMPARE_TEXT ||
+                    (compare->a > UINT16_MAX && compare->b > UINT16_MAX &&
+                     compare->kind == COMPARE_VARIABLE))) {
             consider_goal(study, compare);
         }
     }
@@ -144,7 +148,8 @@ static void set_watched(struct study *study, bool watched) {
     for (size_t i = 0; i < study->goal_count + study->suspect_count; i++) {
         uint16_t number = i < study->goal_count ? study->goals[i].compare.site
                                                 : study->suspects[i - study->goal_count].site;
-        sites[number].flags = (uint8_t)((sites[number].flags & ~SITE_WATCHED) | (watched ? SITE_WATCHED : 0));
+        sites[number].flags =
+            (uint8_t)((sites[number].flags & ~SITE_WATCHED) | (watched ? SITE_WATCHED : 0));
     }
 }
 
@@ -179,7 +184,8 @@ static void note_influence(struct study *study, size_t offset) {
         if (!now.reached)
             continue;
         struct reading before = read_goal(goal, &study->solver->base_log);
-        if (now.have == before.have && now.want == before.want && now.wrong_bits == before.wrong_bits)
+        if (now.have == before.have && now.want == before.want &&
+            now.wrong_bits == before.wrong_bits)
             continue;
         if (count == 0 && now.have == before.have && now.want != before.want)
             goal->moving_side ^= 1;
@@ -197,19 +203,22 @@ static uint8_t nudge(uint8_t byte) {
 static void probe_bytes(struct study *study) {
     struct input *base = &study->solver->base, *candidate = &study->solver->candidate;
     size_t count = smaller(base->size, MAX_PROBED_BYTES), spare = base->size - count;
-    size_t first = smaller(rng_below(study->worker->material.rng, 2 * spare + 1) - spare / 2, spare);
+    size_t first =
+        smaller(rng_below(study->worker->material.rng, 2 * spare + 1) - spare / 2, spare);
     first = first == spare && rng_one_in(study->worker->material.rng, 2) ? 0 : first;
     for (size_t offset = first; offset < first + count; offset++) {
         for (int bold = 0; bold < 2; bold++) {
             input_set(candidate, input_span(base));
-            candidate->data[offset] = bold ? (uint8_t)~base->data[offset] : nudge(base->data[offset]);
+            candidate->data[offset] =
+                bold ? (uint8_t)~base->data[offset] : nudge(base->data[offset]);
             run_probe(study);
             note_influence(study, offset);
         }
     }
     /* One more byte shows a length that has to be exact. */
     input_set(candidate, input_span(base));
-    if (study->suspect_count && input_replace(candidate, base->size, 0, (struct span){base->data, base->size > 0}))
+    if (study->suspect_count &&
+        input_replace(candidate, base->size, 0, (struct span){base->data, base->size > 0}))
         run_probe(study);
 }
 

@@ -45,8 +45,8 @@ static void adjust_lengths(struct input *input, size_t at, struct edit edit) {
             bool inside = end <= outer_end;
             bool fits = inside && records_lead_to(input, end, outer_end);
             bool near = inside ? outer_end - end <= LENGTH_MAX_TRAILER : length == input->size;
-            if (!fits && !(loose && (near || (inside && width > 1)) &&
-                           rng_one_in(input->keep_lengths, 2)))
+            if (!fits &&
+                !(loose && (near || (inside && width > 1)) && rng_one_in(input->keep_lengths, 2)))
                 continue;
             integer_store(input->data + field, width, shapes[i].big_endian, changed);
             outer_end = smaller(outer_end, end);

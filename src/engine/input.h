@@ -7,7 +7,8 @@
 struct input {
     uint8_t *data;
     size_t size, capacity;
-    struct rng *keep_lengths; /* if set, a change of size also changes the length fields around it */
+    struct rng
+        *keep_lengths; /* if set, a change of size also changes the length fields around it */
 };
 
 static inline struct span input_span(const struct input *input) {

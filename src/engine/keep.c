@@ -3,7 +3,6 @@
 #include "engine/hooks.h"
 #include "engine/solver.h"
 #include "engine/trace.h"
-#include "engine/tune.h"
 
 enum {
     TRIM_MAX_EXECUTIONS = 96,
@@ -71,7 +70,7 @@ static void confirm(struct worker *worker, struct span input, struct novelty *no
 static void trim(struct worker *worker, const struct novelty *novelty) {
     struct input *kept = &worker->trimmed, *cut = &worker->cut;
     uint64_t deadline = worker->ticks + TRIM_MAX_TICKS;
-    size_t budget = novelty->kind == RECORD_EDGE ? (size_t)TUNE(10, TRIM_MAX_EXECUTIONS) : (size_t)TUNE(11, 24);
+    size_t budget = novelty->kind == RECORD_EDGE ? TRIM_MAX_EXECUTIONS : 24;
     for (size_t piece = (kept->size + 1) / 2; piece; piece = piece == 1 ? 0 : (piece + 1) / 2) {
         for (size_t end = kept->size; end >= piece && kept->size > 1; end -= piece) {
             if (budget-- == 0 || worker->ticks > deadline)
@@ -123,7 +122,7 @@ static float worth(enum record_kind kind) {
     case RECORD_GOAL:
         return 0.25F;
     case RECORD_COUNT:
-        return TUNE(12, 0.05F);
+        return 0.05F;
     default:
         return 0.002F;
     }

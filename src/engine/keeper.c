@@ -85,7 +85,8 @@ static void check_memory(const struct keeper *keeper) {
     struct worker *worker = keeper->worker;
     uint64_t shared, rss = private_rss_bytes(keeper->child, &shared);
     worker->self->peak_rss_bytes = larger(worker->self->peak_rss_bytes, rss);
-    if (worker->crew->leak_known && rss > smaller(LEAKY_CHILD_BYTES, worker->settings.memory_limit_bytes / 2) &&
+    if (worker->crew->leak_known &&
+        rss > smaller(LEAKY_CHILD_BYTES, worker->settings.memory_limit_bytes / 2) &&
         worker->self->executions > worker->self->child_start + 1) {
         worker->state->recovered = 1;
         end_child(keeper, CAUSE_MEMORY, 0);
@@ -101,7 +102,8 @@ static int watch_child(const struct keeper *keeper) {
     uint64_t execution = self->executions, since = clock_ns();
     int status = 0;
     for (;;) {
-        await_signal(keeper, crew->command == COMMAND_PAUSE && !self->in_target ? PAUSED_TICK_MS : TICK_MS);
+        await_signal(keeper,
+                     crew->command == COMMAND_PAUSE && !self->in_target ? PAUSED_TICK_MS : TICK_MS);
         if (waitpid(keeper->child, &status, WNOHANG) != 0)
             return status;
         uint64_t now = clock_ns();
@@ -122,7 +124,8 @@ static int watch_child(const struct keeper *keeper) {
 static uint64_t death_key(const struct member *self) {
     static char log[KEY_LOG_BYTES + 1];
     off_t end = lseek(STDERR_FILENO, 0, SEEK_END);
-    off_t start = (off_t)larger(self->log_start, end > KEY_LOG_BYTES ? (size_t)end - KEY_LOG_BYTES : 0);
+    off_t start =
+        (off_t)larger(self->log_start, end > KEY_LOG_BYTES ? (size_t)end - KEY_LOG_BYTES : 0);
     ssize_t size = pread(STDERR_FILENO, log, KEY_LOG_BYTES, start);
     size = size < 0 ? 0 : size;
     log[size] = '\0';

@@ -68,7 +68,8 @@ bool erase_bytes(const struct material *material, struct input *input) {
         return false;
     size_t count = rng_length(material->rng, input->size);
     size_t last = input->size - count;
-    return input_open(input, smaller(rng_below(material->rng, last + 2 + last / 8), last), count, 0);
+    return input_open(input, smaller(rng_below(material->rng, last + 2 + last / 8), last), count,
+                      0);
 }
 
 bool add_to_integer(const struct material *material, struct input *input) {

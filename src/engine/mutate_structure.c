@@ -43,7 +43,9 @@ bool overwrite_slice(const struct material *material, struct input *input) {
 bool insert_entry(const struct material *material, struct input *input) {
     struct rng *rng = material->rng;
     struct span other = donor(material);
-    size_t at = rng_one_in(rng, 4) ? 0 : rng_one_in(rng, 3) ? input->size : rng_below(rng, input->size);
+    size_t at = rng_one_in(rng, 4)   ? 0
+                : rng_one_in(rng, 3) ? input->size
+                                     : rng_below(rng, input->size);
     return other.size && input_replace(input, at, 0, other);
 }
 
@@ -55,7 +57,8 @@ bool cross_over(const struct material *material, struct input *input) {
     size_t at = insertion_point(rng, input), cut = rng_below(rng, other.size);
     if (rng_one_in(rng, 3))
         return input_replace(input, 0, at, (struct span){other.data, cut + 1});
-    return input_replace(input, at, input->size - at, (struct span){other.data + cut, other.size - cut});
+    return input_replace(input, at, input->size - at,
+                         (struct span){other.data + cut, other.size - cut});
 }
 
 /* The first `byte` at or soon after `from`; `bytes.size` if there is none. */
@@ -127,14 +130,16 @@ static void repeat(struct input *input, size_t at, size_t size, size_t times) {
 
 /* Mostly few, because long inputs are slow; now and then as many as fit. */
 static size_t repetitions(struct rng *rng, size_t most) {
-    return rng_length(rng, rng_one_in(rng, 16) ? most : smaller(most, rng_one_in(rng, 4) ? 300 : 16));
+    return rng_length(rng,
+                      rng_one_in(rng, 16) ? most : smaller(most, rng_one_in(rng, 4) ? 300 : 16));
 }
 
 bool repeat_range(const struct material *material, struct input *input) {
     struct rng *rng = material->rng;
     if (input->size == 0)
         return false;
-    size_t size = rng_one_in(rng, 8) ? input->size : rng_length(rng, smaller(input->size, UNIT_MAX_BYTES));
+    size_t size =
+        rng_one_in(rng, 8) ? input->size : rng_length(rng, smaller(input->size, UNIT_MAX_BYTES));
     size_t most = (input->capacity - input->size) / size;
     if (most)
         repeat(input, rng_below(rng, input->size - size + 1), size, repetitions(rng, most));

@@ -1,7 +1,6 @@
 #include "engine/mutator.h"
 
 #include "engine/means.h"
-#include "engine/tune.h"
 
 enum { REVIEW_EVERY = 1 << 13, MAX_MISSES = 16 };
 
@@ -41,7 +40,7 @@ _Static_assert(LENGTH(kinds) <= MUTATOR_MAX_KINDS, "a kind is a bit in a word");
 
 /* A kind's yield as a multiple of the average, drawn towards 1 while there is little evidence. */
 static float advantage(const struct mutator *mutator, size_t kind, float ticks, float gain) {
-    const float doubt = 4, least = TUNE(4, 0.15F), most = TUNE(5, 5);
+    const float doubt = 4, least = 0.15F, most = 5;
     float expected = ticks > 0 ? mutator->kinds[kind].ticks * gain / ticks : 0;
     float ratio = (mutator->kinds[kind].gain + doubt) / (expected + doubt);
     ratio *= ratio;
@@ -88,7 +87,6 @@ uint32_t mutator_apply(struct mutator *mutator, const struct material *material,
         review(mutator, material, disabled_means);
     uint64_t bits = rng_next(material->rng);
     size_t depth = depths[bits % LENGTH(depths)], size = input->size;
-    if (TUNE(6, 0)) depth += (size_t)TUNE(6, 0);
     bool keep_lengths = (bits >> 8 & 255) < mutator->keep_lengths_in_256;
     input->keep_lengths = keep_lengths ? material->rng : NULL;
     uint32_t used = 0;

@@ -1,5 +1,4 @@
 #include "engine/queue.h"
-#include "engine/tune.h"
 
 enum {
     FRESH_BATCHES = 4,      /* what a new entry gets before it has to compete */
@@ -9,7 +8,8 @@ enum {
 bool queue_add(struct queue *queue, struct record record, uint64_t ticks) {
     if (queue->count == QUEUE_MAX_ENTRIES)
         return false;
-    queue->entries[queue->count] = (struct entry){record, (uint32_t)smaller(ticks, UINT32_MAX), 0, 0};
+    queue->entries[queue->count] =
+        (struct entry){record, (uint32_t)smaller(ticks, UINT32_MAX), 0, 0};
     if (record.kind != RECORD_COUNT && record.kind != RECORD_CORPUS) {
         queue->fresh[++queue->fresh_top % QUEUE_FRESH_ENTRIES] = queue->count;
         queue->fresh_count += queue->fresh_count < QUEUE_FRESH_ENTRIES;
@@ -32,10 +32,8 @@ static void rate_rarity(struct queue *queue, const struct coverage *coverage) {
         queue->entries[i].rarity = 0;
     for (size_t i = 0; i < coverage->counters.edge_limit; i++) {
         const struct edge *edge = &coverage->edges[i];
-        if (coverage->seen[i] && edge->owner && edge->owner <= queue->count) {
-            float r = 1 / (TUNE(0, 4) + (float)edge->samples);
-            queue->entries[edge->owner - 1].rarity += TUNE(1, 0) ? square_root(r) : r;
-        }
+        if (coverage->seen[i] && edge->owner && edge->owner <= queue->count)
+            queue->entries[edge->owner - 1].rarity += 1 / (4 + (float)edge->samples);
     }
 }
 
@@ -54,7 +52,8 @@ static void weigh(struct queue *queue, const struct coverage *coverage) {
         bool step = entry->record.kind == RECORD_STEP;
         if (step)
             entry->rarity = 0;
-        queue->cumulative[i] = freshness(entry) * (entry->rarity > 0 ? square_root(entry->rarity) : 1);
+        queue->cumulative[i] =
+            freshness(entry) * (entry->rarity > 0 ? square_root(entry->rarity) : 1);
         *(step ? &steps : entry->rarity > 0 ? &owners : &others) += queue->cumulative[i];
     }
     float total = 0;
@@ -62,7 +61,7 @@ static void weigh(struct queue *queue, const struct coverage *coverage) {
         const struct entry *entry = &queue->entries[i];
         float share = entry->record.kind == RECORD_STEP ? 2 / steps
                       : entry->rarity > 0               ? 1 / owners
-                                                        : TUNE(2, 0.3F) / others;
+                                                        : 0.3F / others;
         total += queue->cumulative[i] * share;
         queue->cumulative[i] = total;
     }
@@ -74,7 +73,7 @@ static void weigh(struct queue *queue, const struct coverage *coverage) {
 static struct entry *pick_fresh(struct queue *queue) {
     for (; queue->fresh_count; queue->fresh_count--, queue->fresh_top--) {
         struct entry *entry = &queue->entries[queue->fresh[queue->fresh_top % QUEUE_FRESH_ENTRIES]];
-        if (entry->spent < TUNE(3, FRESH_BATCHES))
+        if (entry->spent < FRESH_BATCHES)
             return entry;
     }
     return NULL;
@@ -88,7 +87,8 @@ struct entry *queue_pick(struct queue *queue, const struct coverage *coverage, s
         weigh(queue, coverage);
     else
         queue->picks_until_weighing--;
-    float point = queue->cumulative[queue->weighed - 1] * (float)rng_below(rng, 1 << 24) / (1 << 24);
+    float point =
+        queue->cumulative[queue->weighed - 1] * (float)rng_below(rng, 1 << 24) / (1 << 24);
     uint32_t low = 0, high = queue->weighed - 1;
     while (low < high) {
         uint32_t middle = (low + high) / 2;

@@ -17,15 +17,16 @@ struct mend {
 
 const struct compare *log_find(const struct trace_log *log, const struct compare *like) {
     for (size_t i = 0; i < log->count; i++)
-        if (log->compares[i].site == like->site && log->compares[i].occurrence == like->occurrence &&
-            log->compares[i].kind == like->kind)
+        if (log->compares[i].site == like->site &&
+            log->compares[i].occurrence == like->occurrence && log->compares[i].kind == like->kind)
             return &log->compares[i];
     return NULL;
 }
 
 /* Text numbers are often padded with zeros to the width of their field. */
 static size_t spell_field(const struct checksum *checksum, uint64_t value, uint8_t *out) {
-    size_t size = spell(checksum->spelling, value, checksum->spelling <= SPELLING_BIG ? checksum->width : 8, out);
+    size_t size = spell(checksum->spelling, value,
+                        checksum->spelling <= SPELLING_BIG ? checksum->width : 8, out);
     if (checksum->spelling <= SPELLING_BIG || size >= checksum->width)
         return size;
     memmove(out + checksum->width - size, out, size);
@@ -33,7 +34,8 @@ static size_t spell_field(const struct checksum *checksum, uint64_t value, uint8
     return checksum->width;
 }
 
-static bool plan(const struct checksum *checksum, const struct compare *compare, struct mend *mend) {
+static bool plan(const struct checksum *checksum, const struct compare *compare,
+                 struct mend *mend) {
     int side = checksum->stored_side;
     if (compare->kind == COMPARE_TEXT) {
         const struct text_pair *pair = &tracer.log->texts[compare->a];
@@ -61,7 +63,8 @@ static bool holds_field(const struct input *input, size_t at, const struct mend 
 /* Where the field was last, and then wherever else its bytes are. */
 static size_t find_places(const struct checksum *checksum, const struct input *input,
                           const struct mend *mend, size_t places[MAX_PLACES]) {
-    size_t count = 0, from_start = checksum->from_start, from_end = input->size - checksum->from_end;
+    size_t count = 0, from_start = checksum->from_start,
+           from_end = input->size - checksum->from_end;
     if (holds_field(input, from_end, mend))
         places[count++] = from_end;
     if (from_start != from_end && holds_field(input, from_start, mend))
@@ -91,7 +94,8 @@ static bool mend_field(struct worker *worker, struct checksum *checksum, struct 
     for (size_t i = 0; i < count; i++) {
         uint8_t saved[FIELD_MAX_BYTES];
         memcpy(saved, input->data + places[i], mend->old_size);
-        if (!input_replace(input, places[i], mend->old_size, (struct span){mend->fixed, mend->new_size}))
+        if (!input_replace(input, places[i], mend->old_size,
+                           (struct span){mend->fixed, mend->new_size}))
             continue;
         *outcome = execute(worker, input_span(input));
         if (*outcome == OUTCOME_DIED || took_effect(checksum, &compare, false)) {
@@ -109,7 +113,8 @@ static bool mend_field(struct worker *worker, struct checksum *checksum, struct 
 static struct checksum *first_broken(struct solver *solver, const struct compare **broken) {
     for (size_t i = 0; i < solver->log.count; i++) {
         const struct compare *compare = &solver->log.compares[i];
-        if (!(solver->memory.sites[compare->site].flags & SITE_CHECKSUM) || compare_is_equal(compare))
+        if (!(solver->memory.sites[compare->site].flags & SITE_CHECKSUM) ||
+            compare_is_equal(compare))
             continue;
         for (size_t k = 0; k < solver->checksum_count; k++)
             if (solver->checksums[k].site == compare->site) {
@@ -173,7 +178,8 @@ static bool try_shape(struct worker *worker, struct checksum shape, struct compa
     for (size_t i = 0; i < count; i++) {
         uint32_t means = 0;
         input_set(trial, input_span(input));
-        if (!input_replace(trial, places[i], mend.old_size, (struct span){mend.fixed, mend.new_size}) ||
+        if (!input_replace(trial, places[i], mend.old_size,
+                           (struct span){mend.fixed, mend.new_size}) ||
             hash_span(input_span(trial)) == hash_span(input_span(&solver->base)))
             continue; /* that only undoes the change */
         execute_repaired(worker, trial, &means);

@@ -3,7 +3,6 @@
 #include "engine/keep.h"
 #include "engine/solver.h"
 #include "engine/spellings.h"
-#include "engine/tune.h"
 
 enum {
     MAX_PLACES = 4, /* per spelling of an operand */
@@ -89,7 +88,8 @@ static size_t replace_spelled(struct pass *pass, enum spelling spelling, size_t 
 static void replace_size(struct pass *pass, uint64_t seen, uint64_t wanted) {
     const struct input *base = &pass->solver->base;
     struct input *candidate = &pass->solver->candidate;
-    if (seen > base->size + 1 || base->size + 1 - seen > MAX_LENGTH_SLACK || wanted > base->capacity)
+    if (seen > base->size + 1 || base->size + 1 - seen > MAX_LENGTH_SLACK ||
+        wanted > base->capacity)
         return;
     for (size_t size = base->size + wanted - seen, step = 0; step < 2; step++, size++) {
         if (size > base->capacity || pass->budget == 0 || !worker_uses(pass->worker, pass->mean))
@@ -204,7 +204,8 @@ static bool is_due(struct pass *pass, const struct compare *compare, uint64_t wa
         !solver_is_due(pass->solver, mix(compare->site, UINT64_MAX), 1024))
         return false;
     uint64_t key = mix(mix(compare->site, wanted), compare->streak);
-    return !LLVMFuzzerCustomMutator && solver_is_due(pass->solver, key, open || compare->streak ? (uint16_t)TUNE(13, 8) : 2);
+    return !LLVMFuzzerCustomMutator &&
+           solver_is_due(pass->solver, key, open || compare->streak ? 8 : 2);
 }
 
 static void study_text(struct pass *pass, const struct compare *compare) {
@@ -212,8 +213,9 @@ static void study_text(struct pass *pass, const struct compare *compare) {
     struct span base = input_span(&pass->solver->base);
     for (int side = pair->search; side < 2; side++) {
         struct span wanted = text_side(pair, side), seen = text_side(pair, !side);
-        if (wanted.size == 0 || (!pair->search && memmem(base.data, base.size, wanted.data, wanted.size) && seen.size &&
-                                 !memmem(base.data, base.size, seen.data, seen.size)))
+        if (wanted.size == 0 ||
+            (!pair->search && memmem(base.data, base.size, wanted.data, wanted.size) && seen.size &&
+             !memmem(base.data, base.size, seen.data, seen.size)))
             continue;
         if (!memmem(base.data, base.size, wanted.data, smaller(wanted.size, 3)) &&
             solver_is_due(pass->solver, mix(compare->site, UINT32_MAX), 128))
@@ -251,7 +253,8 @@ static void study_compare(struct pass *pass, const struct compare *compare) {
         for (int side = 0; side < 2; side++) {
             uint64_t seen = side ? compare->b : compare->a, wanted = side ? compare->a : compare->b;
             if (is_due(pass, compare, wanted))
-                (compare->kind == COMPARE_REAL ? replace_real : replace_integer)(pass, width, seen, wanted);
+                (compare->kind == COMPARE_REAL ? replace_real : replace_integer)(pass, width, seen,
+                                                                                 wanted);
         }
     }
 }

@@ -49,7 +49,7 @@ void search_numbers(struct search *search);
 
 /* search_bits.c */
 void search_linear_bits(struct search *search); /* exclusive-ors and shifts, such as a CRC */
-void search_bytewise(struct search *search);    /* anything that works a byte or a digit at a time */
+void search_bytewise(struct search *search); /* anything that works a byte or a digit at a time */
 
 /* search_hashes.c: recognises a common string hash, and inverts it. */
 void search_hashes(struct search *search);

@@ -17,7 +17,8 @@ void search_linear_bits(struct search *search) {
         search_reset(search);
         search->candidate->data[offsets[bit / 8]] ^= (uint8_t)(1 << bit % 8);
         struct reading reading = search_measure(search);
-        uint64_t effect = reading.have ^ reading.want ^ start.have ^ start.want, flips = 1ULL << bit;
+        uint64_t effect = reading.have ^ reading.want ^ start.have ^ start.want,
+                 flips = 1ULL << bit;
         while (reading.reached && effect) {
             int top = 63 - __builtin_clzll(effect);
             if (!rows[top].effect) {
@@ -64,7 +65,8 @@ static uint64_t sweep(struct search *search, size_t offset, enum metric metric, 
     size_t missed = 0;
     for (unsigned step = 0; step < 256 && search->budget && offset < candidate->size; step++) {
         uint8_t value = (uint8_t)(step + 0x80);
-        if (step >= 8 && missed >= 8 && (value < ' ' || value > '~') && search->goal->influence_count > 1)
+        if (step >= 8 && missed >= 8 && (value < ' ' || value > '~') &&
+            search->goal->influence_count > 1)
             continue;
         candidate->data[offset] = value;
         struct reading reading = search_measure(search);
@@ -91,7 +93,8 @@ void search_bytewise(struct search *search) {
         for (size_t round = 0; round < (count == 1 ? 1 : SWEEP_ROUNDS); round++) {
             uint64_t before = best;
             for (size_t i = 0, idle = 0; i < count && idle < 4; i++) {
-                uint64_t now = sweep(search, goal->influences[round % 2 ? count - 1 - i : i], metric, best);
+                uint64_t now =
+                    sweep(search, goal->influences[round % 2 ? count - 1 - i : i], metric, best);
                 idle = now < best || text ? 0 : idle + 1;
                 best = now;
             }

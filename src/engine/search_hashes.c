@@ -45,13 +45,15 @@ static struct {
 static uint32_t forward(const struct hash *hash, uint32_t state, uint8_t byte) {
     if (hash->combination == XOR_BEFORE)
         return (state ^ byte) * hash->factor;
-    return hash->combination == XOR_AFTER ? state * hash->factor ^ byte : state * hash->factor + byte;
+    return hash->combination == XOR_AFTER ? state * hash->factor ^ byte
+                                          : state * hash->factor + byte;
 }
 
 static uint32_t backward(const struct meeting *meeting, uint32_t state, uint8_t byte) {
     if (meeting->hash->combination == XOR_BEFORE)
         return state * meeting->inverse ^ byte;
-    return (meeting->hash->combination == XOR_AFTER ? state ^ byte : state - byte) * meeting->inverse;
+    return (meeting->hash->combination == XOR_AFTER ? state ^ byte : state - byte) *
+           meeting->inverse;
 }
 
 static size_t slot_of(uint32_t state) {
@@ -105,8 +107,10 @@ static void invert(struct search *search, const struct hash *hash, uint32_t want
                 continue;
             for (int keep_lengths = 0; keep_lengths < 2; keep_lengths++) {
                 search_reset(search);
-                search->candidate->keep_lengths = keep_lengths ? search->worker->material.rng : NULL;
-                input_replace(search->candidate, at, size, (struct span){meeting.word, meeting.size});
+                search->candidate->keep_lengths =
+                    keep_lengths ? search->worker->material.rng : NULL;
+                input_replace(search->candidate, at, size,
+                              (struct span){meeting.word, meeting.size});
                 search->candidate->keep_lengths = NULL;
                 search_measure(search);
             }
@@ -117,7 +121,8 @@ static void invert(struct search *search, const struct hash *hash, uint32_t want
 void search_hashes(struct search *search) {
     const struct goal *goal = search->goal;
     size_t at = goal->influences[0], size = goal->influences[goal->influence_count - 1] + 1 - at;
-    if (goal->compare.width < 4 || goal->compare.kind >= COMPARE_REAL || size < 2 || size > MAX_INFLUENCES)
+    if (goal->compare.width < 4 || goal->compare.kind >= COMPARE_REAL || size < 2 ||
+        size > MAX_INFLUENCES)
         return;
     struct reading reading = search_measure(search);
     const uint8_t *text = search->worker->solver->base.data + at;

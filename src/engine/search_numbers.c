@@ -59,7 +59,8 @@ static void solve_line(struct search *search, const struct field *field, struct 
 static bool is_below(const struct compare *compare, struct reading reading, bool with_sign) {
     if (compare->kind == COMPARE_REAL)
         return real_of(reading.have, compare->width) < real_of(reading.want, compare->width);
-    return with_sign ? sign_extend(reading.have, compare->width) < sign_extend(reading.want, compare->width)
+    return with_sign ? sign_extend(reading.have, compare->width) <
+                           sign_extend(reading.want, compare->width)
                      : reading.have < reading.want;
 }
 
@@ -138,14 +139,16 @@ static void solve_real_text(struct search *search, size_t at, size_t size) {
 }
 
 static void solve_spelled(struct search *search, size_t at, size_t end) {
-    static const enum spelling spellings[] = {SPELLING_SIGNED, SPELLING_HEX,    SPELLING_UPPER_HEX,
-                                              SPELLING_OCTAL,  SPELLING_VARINT, SPELLING_BIG_VARINT};
+    static const enum spelling spellings[] = {SPELLING_SIGNED,    SPELLING_HEX,
+                                              SPELLING_UPPER_HEX, SPELLING_OCTAL,
+                                              SPELLING_VARINT,    SPELLING_BIG_VARINT};
     struct span base = input_span(&search->worker->solver->base);
     for (size_t i = 0; i < LENGTH(spellings) && search->budget; i++) {
         struct field field = {.at = at, .spelling = spellings[i], .largest = INT64_MAX};
         size_t room = spellings[i] >= SPELLING_VARINT ? base.size - at : end - at;
         field.size = spelling_read(spellings[i], (struct span){base.data + at, room}, &field.value);
-        if (field.size >= end - at && field.size <= SPELLING_MAX_BYTES && field.value <= field.largest)
+        if (field.size >= end - at && field.size <= SPELLING_MAX_BYTES &&
+            field.value <= field.largest)
             solve_field(search, &field);
     }
 }
@@ -173,7 +176,8 @@ void search_numbers(struct search *search) {
     if (goal->compare.kind == COMPARE_TEXT)
         return;
     size_t fields = 0;
-    for (size_t first = 0, last; first < goal->influence_count && fields++ < MAX_FIELDS; first = last + 1) {
+    for (size_t first = 0, last; first < goal->influence_count && fields++ < MAX_FIELDS;
+         first = last + 1) {
         for (last = first; last + 1 < goal->influence_count &&
                            goal->influences[last + 1] == goal->influences[last] + 1;)
             last++;

@@ -4,7 +4,6 @@
 #include "engine/hooks.h"
 #include "engine/keep.h"
 #include "engine/repair.h"
-#include "engine/tune.h"
 
 enum { VALUES_PER_SITE = 256, PADDING_BYTES = 48 };
 
@@ -87,7 +86,8 @@ static bool pad_base(struct worker *worker) {
 }
 
 static void study(struct worker *worker, enum activity activity) {
-    void (*method)(struct worker *) = activity == ACTIVITY_REPLACE ? replace_operands : search_compares;
+    void (*method)(struct worker *) =
+        activity == ACTIVITY_REPLACE ? replace_operands : search_compares;
     struct span bytes = entry_bytes(worker->pool, next_entry(worker, activity));
     input_set(&worker->solver->base, bytes);
     if (solver_trace_base(worker))
@@ -107,7 +107,8 @@ static bool is_enabled(const struct worker *worker, enum activity activity) {
 static double share_of(const struct solver *solver, enum activity activity) {
     double yields[ACTIVITY_COUNT], total = 0;
     for (size_t i = 0; i < ACTIVITY_COUNT; i++) {
-        yields[i] = (solver->activities[i].recent_gain + 0.5) / (solver->activities[i].recent_ticks + 1e7);
+        yields[i] =
+            (solver->activities[i].recent_gain + 0.5) / (solver->activities[i].recent_ticks + 1e7);
         total += yields[i];
     }
     const double floor = 0.15;
@@ -131,7 +132,8 @@ void solver_step(struct worker *worker) {
         study(worker, activity);
     tracer.wanted_mode = TRACE_OFF;
     double ticks = (double)(worker->ticks - start), fading = 2e9 / (2e9 + ticks);
-    solver->activities[activity].virtual_time += ticks / share_of(solver, activity) - BATCH_TICKS * 10.0;
+    solver->activities[activity].virtual_time +=
+        ticks / share_of(solver, activity) - BATCH_TICKS * 10.0;
     solver->activities[activity].recent_ticks += ticks;
     solver->activities[activity].recent_gain += solver->gain;
     for (size_t i = 0; i < ACTIVITY_COUNT; i++) {

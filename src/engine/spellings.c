@@ -57,7 +57,8 @@ size_t spell(enum spelling spelling, uint64_t value, size_t width, uint8_t *out)
     case SPELLING_BIG_VARINT:
         return spell_varint(value, spelling == SPELLING_BIG_VARINT, out);
     case SPELLING_ZIGZAG:
-        return spell_varint((uint64_t)with_sign << 1 ^ (with_sign < 0 ? UINT64_MAX : 0), false, out);
+        return spell_varint((uint64_t)with_sign << 1 ^ (with_sign < 0 ? UINT64_MAX : 0), false,
+                            out);
     default:
         return spell_utf8(value, out);
     }
@@ -67,7 +68,9 @@ static size_t read_digits(struct span bytes, unsigned base, uint64_t *value) {
     size_t size = 0;
     for (; size < bytes.size; size++) {
         uint8_t byte = bytes.data[size];
-        unsigned digit = is_digit(byte) ? (unsigned)byte - '0' : is_letter(byte) ? (byte | 0x20U) - 'a' + 10 : base;
+        unsigned digit = is_digit(byte)    ? (unsigned)byte - '0'
+                         : is_letter(byte) ? (byte | 0x20U) - 'a' + 10
+                                           : base;
         if (digit >= base)
             break;
         *value = *value * base + digit;
@@ -130,7 +133,8 @@ static size_t encode_base64(struct span bytes, uint8_t *out) {
     size_t size = (bytes.size * 8 + 5) / 6;
     for (size_t i = 0; i < size; i++) {
         size_t at = i * 6 / 8;
-        unsigned pair = (unsigned)bytes.data[at] << 8 | (at + 1 < bytes.size ? bytes.data[at + 1] : 0);
+        unsigned pair =
+            (unsigned)bytes.data[at] << 8 | (at + 1 < bytes.size ? bytes.data[at + 1] : 0);
         unsigned digit = pair >> (10 - i * 6 % 8) & 63;
         out[i] = (uint8_t)(digit < 26    ? 'A' + digit
                            : digit < 52  ? 'a' + digit - 26

@@ -39,7 +39,14 @@ static inline double real_of(uint64_t bits, size_t width) {
 /* The shortest decimal text that reads back as `value`, a float if `width` is 4. */
 size_t spell_real(double value, size_t width, uint8_t *out);
 
-enum encoding { ENCODING_NONE, ENCODING_HEX, ENCODING_UPPER_HEX, ENCODING_BASE64, ENCODING_UTF16, ENCODING_COUNT };
+enum encoding {
+    ENCODING_NONE,
+    ENCODING_HEX,
+    ENCODING_UPPER_HEX,
+    ENCODING_BASE64,
+    ENCODING_UTF16,
+    ENCODING_COUNT
+};
 
 /* `out` has room for twice `bytes.size`, and four more. Base64 is written without padding. */
 size_t encode(enum encoding encoding, struct span bytes, uint8_t *out);

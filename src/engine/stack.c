@@ -68,7 +68,8 @@ static int find_module(struct dl_phdr_info *info, size_t size, void *data) {
 }
 
 static void write_line(const char *line, int size, size_t capacity) {
-    ssize_t written = size > 0 ? write(STDERR_FILENO, line, smaller((size_t)size, capacity - 1)) : 0;
+    ssize_t written =
+        size > 0 ? write(STDERR_FILENO, line, smaller((size_t)size, capacity - 1)) : 0;
     (void)written; /* a target that closed stderr gets no trace */
 }
 

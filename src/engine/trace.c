@@ -70,7 +70,8 @@ static inline uint16_t nearness(const struct compare *compare) {
     int64_t difference = sign_extend(compare->a - compare->b, compare->width);
     uint64_t distance = difference < 0 ? -(uint64_t)difference : (uint64_t)difference;
     int shift = distance < 128 ? 0 : 60 - __builtin_clzll(distance);
-    return (uint16_t)(UINT16_MAX - (shift ? 96 + 8 * (unsigned)shift + (distance >> shift) : distance));
+    return (uint16_t)(UINT16_MAX -
+                      (shift ? 96 + 8 * (unsigned)shift + (distance >> shift) : distance));
 }
 
 static inline void note_value(struct site *site, uint16_t number, uint64_t value, uint64_t key) {
@@ -90,7 +91,8 @@ static inline void review_equal(struct site *site, const struct compare *compare
         note(key_of(compare), RECORD_GOAL, MEAN_OPERANDS);
     } else if (!constant && tracer.progress && site->flags & SITE_UNEQUAL &&
                compare->streak < MAX_STREAK && site->values < 4 * tracer.values_per_site &&
-               bit_claim(tracer.memory->values, goal_of(compare->site, compare->b << 8 | compare->streak))) {
+               bit_claim(tracer.memory->values,
+                         goal_of(compare->site, compare->b << 8 | compare->streak))) {
         /* A loop that matches a keyword or a sequence, one element further than before. */
         site->values++;
         note(key_of(compare), RECORD_STEP, MEAN_PROGRESS);
@@ -200,7 +202,8 @@ void __sanitizer_cov_trace_switch(uint64_t value, const uint64_t *cases) {
     uint8_t width = (uint8_t)larger(cases[1] / 8, 1);
     value &= width_mask(width);
     if (is_logged(site))
-        log_compare(site, (struct compare){value, (uintptr_t)cases, number, 0, 0, width, COMPARE_SWITCH});
+        log_compare(site,
+                    (struct compare){value, (uintptr_t)cases, number, 0, 0, width, COMPARE_SWITCH});
     if (tracer.mode == TRACE_ALL)
         bit_claim(tracer.memory->goals, goal_of(number, value));
 }

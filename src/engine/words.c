@@ -22,7 +22,8 @@ bool words_add(struct words *words, struct span word) {
     return true;
 }
 
-/* Keywords and magic strings, as opposed to sentences and bytes that only happen to be printable. */
+/* Keywords and magic strings, as opposed to sentences and bytes that only happen to be printable.
+ */
 static bool looks_like_a_keyword(struct span text) {
     size_t spaces = 0, wordy = 0;
     for (size_t i = 0; i < text.size; i++) {

@@ -18,7 +18,7 @@ struct deaths {
 /* What outlives the child, beside the tables that other modules take from the region. */
 struct state {
     struct rng rng;
-    uint32_t paths;             /* bits set in `path_filter` */
+    uint32_t paths; /* bits set in `path_filter` */
     uint8_t started, tried_empty;
     volatile uint8_t recovered; /* this child has jumped out of a crash, and is not to be trusted */
     uint8_t retry;              /* the last input is to be run again, by a clean child */

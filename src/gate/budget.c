@@ -7,12 +7,16 @@ enum { TURNS_PER_CLAIM = 12 };
 static const double longest_turn = 2;
 static const double idle_priority = 0.15; /* beside 1 for a target that gains in every turn */
 
-void budget_init(struct budget *budget, struct arena *arena, size_t claims, size_t cores, double seconds) {
+void budget_init(struct budget *budget, struct arena *arena, size_t claims, size_t cores,
+                 double seconds) {
     size_t waves = claims > cores ? (claims + cores - 1) / cores : 1;
     *budget = (struct budget){
-        .claims = arena_take(arena, (claims + 1) * sizeof *budget->claims), .claim_count = claims,
-        .seats = arena_take(arena, cores * sizeof *budget->seats), .seat_count = cores,
-        .turn = earlier(longest_turn, later(floor_seconds, seconds / (double)waves / TURNS_PER_CLAIM))};
+        .claims = arena_take(arena, (claims + 1) * sizeof *budget->claims),
+        .claim_count = claims,
+        .seats = arena_take(arena, cores * sizeof *budget->seats),
+        .seat_count = cores,
+        .turn =
+            earlier(longest_turn, later(floor_seconds, seconds / (double)waves / TURNS_PER_CLAIM))};
 }
 
 static double priority(const struct claim *claim) {
@@ -33,8 +37,11 @@ static void end_turn(struct seat *seat, double time) {
 static struct claim *neediest(const struct budget *budget) {
     struct claim *best = NULL;
     double least = 0;
-    for (struct claim *claim = budget->claims; claim < budget->claims + budget->claim_count; claim++) {
-        double standing = claim->turns ? claim->virtual_time + (double)claim->cores * budget->turn / priority(claim) : -1;
+    for (struct claim *claim = budget->claims; claim < budget->claims + budget->claim_count;
+         claim++) {
+        double standing = claim->turns ? claim->virtual_time +
+                                             (double)claim->cores * budget->turn / priority(claim)
+                                       : -1;
         if (claim->cores < claim->most_cores && (!best || standing < least)) {
             best = claim;
             least = standing;

@@ -28,7 +28,8 @@ struct budget {
 };
 
 /* The caller then fills in the claims. */
-void budget_init(struct budget *budget, struct arena *arena, size_t claims, size_t cores, double seconds);
+void budget_init(struct budget *budget, struct arena *arena, size_t claims, size_t cores,
+                 double seconds);
 
 /* Ends the turns that are over and starts new ones. Returns when the next will end. */
 double budget_update(struct budget *budget, double time);

@@ -33,12 +33,19 @@ static size_t most_cores(const struct fleet *fleet) {
 static bool open_fuzzer(struct fleet *fleet, struct entrant *entrant, struct error *error) {
     struct gate *gate = fleet->gate;
     struct assignment assignment = {
-        .build = &entrant->build, .dictionary = entrant->dictionary, .seeds = entrant->seeds,
-        .corpus_folder = project_corpus_folder(gate->project, entrant->target), .log_folder = gate->folder,
-        .seed = gate->request.seed, .runs = gate->request.runs, .most_cores = most_cores(fleet),
+        .build = &entrant->build,
+        .dictionary = entrant->dictionary,
+        .seeds = entrant->seeds,
+        .corpus_folder = project_corpus_folder(gate->project, entrant->target),
+        .log_folder = gate->folder,
+        .seed = gate->request.seed,
+        .runs = gate->request.runs,
+        .most_cores = most_cores(fleet),
         .load_seconds = later(floor_seconds, (fleet->fuzz_end - now()) / 3 / (double)fleet->count),
-        .rest_by_exiting = fleet->count > MAX_RESIDENT_TARGETS && fleet->count > 2 * gate->request.jobs,
-        .report = triage_accept, .context = &entrant->triage};
+        .rest_by_exiting =
+            fleet->count > MAX_RESIDENT_TARGETS && fleet->count > 2 * gate->request.jobs,
+        .report = triage_accept,
+        .context = &entrant->triage};
     triage_recheck(&entrant->triage, NULL);
     return entrant->driver->open(&assignment, &entrant->fuzzer, error);
 }
@@ -46,12 +53,16 @@ static bool open_fuzzer(struct fleet *fleet, struct entrant *entrant, struct err
 static void poll_entrant(struct fleet *fleet, struct entrant *entrant, struct claim *claim) {
     struct ledger *ledger = &fleet->gate->ledger;
     struct error error;
-    size_t cores = fleet->stopping || !claim->cores ? 0 : fleet->gate->request.runs ? most_cores(fleet) : claim->cores;
+    size_t cores = fleet->stopping || !claim->cores ? 0
+                   : fleet->gate->request.runs      ? most_cores(fleet)
+                                                    : claim->cores;
     if (cores && !entrant->fuzzer && !ledger->failed)
         ledger_note(ledger, open_fuzzer(fleet, entrant, &error), &error);
     if (!entrant->fuzzer || ledger->failed)
         return;
-    ledger_note(ledger, entrant->driver->poll(entrant->fuzzer, cores, entrant->triage.advice, &error), &error);
+    ledger_note(ledger,
+                entrant->driver->poll(entrant->fuzzer, cores, entrant->triage.advice, &error),
+                &error);
     entrant->driver->tally(entrant->fuzzer, &entrant->tally);
     claim->gains = entrant->tally.gains;
     if (entrant->tally.finished || entrant->tally.obstacle.reason)
@@ -65,7 +76,10 @@ static void stop_workers(struct fleet *fleet) {
         entrant->triage.closing = true;
         if (!entrant->fuzzer)
             continue;
-        ledger_note(&fleet->gate->ledger, entrant->driver->stop(entrant->fuzzer, triage_patience(&entrant->triage), &error), &error);
+        ledger_note(
+            &fleet->gate->ledger,
+            entrant->driver->stop(entrant->fuzzer, triage_patience(&entrant->triage), &error),
+            &error);
         entrant->driver->tally(entrant->fuzzer, &entrant->tally);
     }
     fleet->stopped = true;
@@ -78,7 +92,8 @@ static double tend_workers(struct fleet *fleet) {
     gate->cut_short |= gate->request.fail_fast && !fleet->stopping && receipt_fails(gate);
     if (!fleet->stopping && (now() >= fleet->fuzz_end || gate->cut_short || abandon))
         fleet->stopping = now();
-    double next = fleet->stopping ? now() + closing_tick_seconds : earlier(budget_update(&fleet->budget, now()), fleet->fuzz_end);
+    double next = fleet->stopping ? now() + closing_tick_seconds
+                                  : earlier(budget_update(&fleet->budget, now()), fleet->fuzz_end);
     for (size_t i = 0; i < fleet->count; i++) {
         struct claim *claim = &fleet->budget.claims[i];
         poll_entrant(fleet, fleet->entrants[i], claim);
@@ -86,7 +101,8 @@ static double tend_workers(struct fleet *fleet) {
         at_rest &= !fleet->entrants[i]->fuzzer || fleet->entrants[i]->tally.at_rest;
         next = claim->cores > claim->most_cores ? now() : next;
     }
-    if (!wanted || (fleet->stopping && (at_rest || abandon || now() > fleet->stopping + rest_seconds)))
+    if (!wanted ||
+        (fleet->stopping && (at_rest || abandon || now() > fleet->stopping + rest_seconds)))
         stop_workers(fleet);
     return next;
 }
@@ -124,7 +140,9 @@ static bool work(struct fleet *fleet) {
     for (size_t i = 0; i < fleet->count; i++)
         worked |= triage_step(&fleet->entrants[i]->triage, fleet->hard_end);
     for (size_t i = 0; i < fleet->count && !worked; i++) {
-        double start = now(), deadline = earlier(start + earlier(minimize_seconds, fleet->minimize_left), fleet->fuzz_end + triage_grace / 2);
+        double start = now(),
+               deadline = earlier(start + earlier(minimize_seconds, fleet->minimize_left),
+                                  fleet->fuzz_end + triage_grace / 2);
         worked = deadline > start && triage_minimize_step(&fleet->entrants[i]->triage, deadline);
         fleet->minimize_left -= worked ? now() - start : 0;
     }
@@ -134,7 +152,8 @@ static bool work(struct fleet *fleet) {
 /* A suspect that cannot be confirmed in what is left may still end by itself. */
 static bool awaits_suspect(const struct fleet *fleet) {
     for (size_t i = 0; i < fleet->count; i++)
-        for (const struct lead *lead = fleet->entrants[i]->triage.suspects.first; lead; lead = lead->next)
+        for (const struct lead *lead = fleet->entrants[i]->triage.suspects.first; lead;
+             lead = lead->next)
             if (!lead->optional && !fleet->gate->cut_short)
                 return true;
     return false;
@@ -152,19 +171,24 @@ static void rest_probes(struct fleet *fleet) {
 void fleet_run(struct gate *gate) {
     struct arena *arena = &gate->project->arena;
     double box = gate->request.box;
-    struct fleet fleet = {.gate = gate, .fuzz_end = gate->started + box, .hard_end = gate->started + box + triage_grace,
+    struct fleet fleet = {.gate = gate,
+                          .fuzz_end = gate->started + box,
+                          .hard_end = gate->started + box + triage_grace,
                           .minimize_left = later(1, box * minimize_share),
-                          .entrants = (struct entrant **)arena_take(arena, (gate->count + 1) * sizeof *fleet.entrants)};
+                          .entrants = (struct entrant **)arena_take(
+                              arena, (gate->count + 1) * sizeof *fleet.entrants)};
     for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++) {
         if (!entrant_is_fit(entrant))
             continue;
         fleet.entrants[fleet.count++] = entrant;
-        triage_open(&entrant->triage, &gate->ledger, &gate->inbox, &entrant->build, (struct pastime){tick, &fleet});
+        triage_open(&entrant->triage, &gate->ledger, &gate->inbox, &entrant->build,
+                    (struct pastime){tick, &fleet});
         entrant->triage.started = gate->started;
     }
     budget_init(&fleet.budget, arena, fleet.count, gate->request.jobs, box);
     for (size_t i = 0; i < fleet.count; i++)
-        fleet.budget.claims[i] = (struct claim){.weight = fleet.entrants[i]->target->weight, .most_cores = most_cores(&fleet)};
+        fleet.budget.claims[i] = (struct claim){.weight = fleet.entrants[i]->target->weight,
+                                                .most_cores = most_cores(&fleet)};
     for (;;) {
         double next = tick(&fleet);
         if (work(&fleet))

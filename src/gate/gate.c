@@ -35,13 +35,16 @@ static size_t enter_targets(struct gate *gate, struct targets selected) {
     for (size_t i = 0; i < all.count; i++) {
         const struct target *target = all.items[i];
         struct entrant *entrant = LIST_PUSH(arena, gate);
-        *entrant = (struct entrant){.target = target, .driver = driver_for(request->engine > 0 ? request->engine : target->engine)};
+        *entrant = (struct entrant){
+            .target = target,
+            .driver = driver_for(request->engine > 0 ? request->engine : target->engine)};
         if (target->posture == POSTURE_HELD)
             entrant->absence = arena_printf(arena, "held: %s", target->reason);
         else if (!is_among(selected, target))
             entrant->absence = "not selected";
         else if (request->shards && turn++ % request->shards != request->shard - 1)
-            entrant->absence = arena_printf(arena, "not selected: it is in shard %zu/%zu", (turn - 1) % request->shards + 1, request->shards);
+            entrant->absence = arena_printf(arena, "not selected: it is in shard %zu/%zu",
+                                            (turn - 1) % request->shards + 1, request->shards);
         taking_part += !entrant->absence;
     }
     return taking_part;
@@ -58,8 +61,10 @@ static bool load_files(struct gate *gate, struct entrant *entrant, struct error 
         if (text_starts(path_name(path), "finding-")) {
             entrant->seeds.items[i] = entrant->seeds.items[promoted];
             entrant->seeds.items[promoted++] = path;
-        } else if (gate->request.mode == MODE_RUN && stat(path, &status) == 0 && status.st_size > INPUT_MAX_BYTES) {
-            error_usage(error, "the seed %s is larger than the limit of %s for an input", path, label_size(INPUT_MAX_BYTES).text);
+        } else if (gate->request.mode == MODE_RUN && stat(path, &status) == 0 &&
+                   status.st_size > INPUT_MAX_BYTES) {
+            error_usage(error, "the seed %s is larger than the limit of %s for an input", path,
+                        label_size(INPUT_MAX_BYTES).text);
             return error_hint(error, "shorten or remove it");
         }
     }
@@ -74,19 +79,26 @@ static bool check_box(const struct request *request, size_t targets, struct erro
     }
     if (request->mode != MODE_RUN || request->box >= (double)turns * floor_seconds)
         return true;
-    error_usage(error, "a box of %s is too small for %zu target%s on %zu core%s: each needs %s of one core", label_duration(request->box).text,
-                targets, plural(targets), request->jobs, plural(request->jobs), label_duration(floor_seconds).text);
-    return error_hint(error, "give it --time %gs or more, or split the targets over machines with --shard I/N", (double)turns * floor_seconds);
+    error_usage(
+        error, "a box of %s is too small for %zu target%s on %zu core%s: each needs %s of one core",
+        label_duration(request->box).text, targets, plural(targets), request->jobs,
+        plural(request->jobs), label_duration(floor_seconds).text);
+    return error_hint(
+        error, "give it --time %gs or more, or split the targets over machines with --shard I/N",
+        (double)turns * floor_seconds);
 }
 
-bool gate_plan(struct gate *gate, struct project *project, struct request request, struct observer observer, struct error *error) {
+bool gate_plan(struct gate *gate, struct project *project, struct request request,
+               struct observer observer, struct error *error) {
     struct targets selected;
     struct known known;
     request.box = request.box ? request.box : project->config.time;
     request.jobs = request.jobs ? request.jobs : usable_cores();
-    *gate = (struct gate){.project = project, .request = request, .observer = observer, .began = now()};
+    *gate =
+        (struct gate){.project = project, .request = request, .observer = observer, .began = now()};
     if (!project_select(project, request.names, !request.dry, &selected, error) ||
-        !check_box(&request, enter_targets(gate, selected), error) || !known_load(&project->arena, &known, error))
+        !check_box(&request, enter_targets(gate, selected), error) ||
+        !known_load(&project->arena, &known, error))
         return false;
     for (size_t i = 0; i < gate->count; i++)
         if (!gate->items[i].absence && !load_files(gate, &gate->items[i], error))
@@ -104,7 +116,8 @@ bool gate_plan(struct gate *gate, struct project *project, struct request reques
 }
 
 bool gate_build(struct gate *gate, struct error *error) {
-    struct build **builds = (struct build **)arena_take(&gate->project->arena, (gate->count + 1) * sizeof *builds);
+    struct build **builds =
+        (struct build **)arena_take(&gate->project->arena, (gate->count + 1) * sizeof *builds);
     size_t count = 0;
     for (size_t i = 0; i < gate->count; i++)
         if (!gate->items[i].absence)
@@ -119,8 +132,10 @@ static void store_receipt(struct gate *gate, const json_t *receipt) {
     struct error error;
     json_write(&text, receipt);
     ledger_note(&gate->ledger,
-                file_replace_lazily(path_join(&gate->project->arena, gate->folder, "receipt.json"), buffer_view(&text), &error) &&
-                    store_put_run(gate->ledger.store, receipt, &error), &error);
+                file_replace_lazily(path_join(&gate->project->arena, gate->folder, "receipt.json"),
+                                    buffer_view(&text), &error) &&
+                    store_put_run(gate->ledger.store, receipt, &error),
+                &error);
     buffer_release(&text);
 }
 
@@ -136,18 +151,24 @@ static bool replay(struct gate *gate, struct error *error) {
     size_t left = 0;
     for (size_t i = 0; i < gate->count; i++)
         left += entrant_is_fit(&gate->items[i]);
-    for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count && !gate->cut_short; entrant++) {
+    for (struct entrant *entrant = gate->items;
+         entrant < gate->items + gate->count && !gate->cut_short; entrant++) {
         struct sweep sweep;
         if (!entrant_is_fit(entrant))
             continue;
         left--;
-        double reserved = earlier((double)left * floor_seconds, (deadline - now()) * (double)left / (double)(left + 1));
+        double reserved = earlier((double)left * floor_seconds,
+                                  (deadline - now()) * (double)left / (double)(left + 1));
         triage_open(&entrant->triage, &gate->ledger, NULL, &entrant->build, (struct pastime){0});
         if (!sweep_files(&entrant->triage, entrant->seeds, deadline - reserved, &sweep, error))
             return false;
-        entrant->tally = (struct tally){.executions = sweep.executions, .sanitized_executions = sweep.sanitized_executions,
-                                        .edges = sweep.edges, .peak_rss_bytes = sweep.peak_rss_bytes, .seeds = entrant->seeds.count,
-                                        .seeds_replayed = sweep.ran, .leaks_unchecked = sweep.leaks_unchecked};
+        entrant->tally = (struct tally){.executions = sweep.executions,
+                                        .sanitized_executions = sweep.sanitized_executions,
+                                        .edges = sweep.edges,
+                                        .peak_rss_bytes = sweep.peak_rss_bytes,
+                                        .seeds = entrant->seeds.count,
+                                        .seeds_replayed = sweep.ran,
+                                        .leaks_unchecked = sweep.leaks_unchecked};
         triage_finish(&entrant->triage);
         gate->cut_short = gate->request.fail_fast && receipt_fails(gate);
     }
@@ -160,10 +181,14 @@ static void apply_retention(struct gate *gate) {
         struct error error;
         if (!entrant->fuzzer || events_interrupt() || gate->ledger.failed)
             continue;
-        ledger_note(&gate->ledger, upkeep_prune(&gate->ledger, entrant->target, &entrant->build, entrant->target->retention,
-                                                gate->started + gate->request.box + retention_grace, &upkeep, &error), &error);
+        ledger_note(&gate->ledger,
+                    upkeep_prune(
+                        &gate->ledger, entrant->target, &entrant->build, entrant->target->retention,
+                        gate->started + gate->request.box + retention_grace, &upkeep, &error),
+                    &error);
         entrant->pruned = upkeep.before.files - upkeep.after.files;
-        entrant->tally.corpus -= entrant->pruned < entrant->tally.corpus ? entrant->pruned : entrant->tally.corpus;
+        entrant->tally.corpus -=
+            entrant->pruned < entrant->tally.corpus ? entrant->pruned : entrant->tally.corpus;
     }
 }
 
@@ -172,10 +197,12 @@ bool gate_run(struct gate *gate, json_t **receipt, struct error *error) {
     uint32_t chance = 0;
     if (getrandom(&chance, sizeof chance, 0) < 0)
         chance = (uint32_t)clock_ns();
-    gate->id = arena_printf(&project->arena, "%s-%06x", label_utc("%Y%m%d-%H%M%S").text, chance & 0xffffff);
+    gate->id = arena_printf(&project->arena, "%s-%06x", label_utc("%Y%m%d-%H%M%S").text,
+                            chance & 0xffffff);
     gate->folder = arena_printf(&project->arena, "%s/runs/%s", project->state, gate->id);
     *receipt = NULL;
-    if (!ledger_open(&gate->ledger, project, error) || !inbox_open(&gate->inbox, project, gate->id, error) || !gate_build(gate, error))
+    if (!ledger_open(&gate->ledger, project, error) ||
+        !inbox_open(&gate->inbox, project, gate->id, error) || !gate_build(gate, error))
         return false;
     gate->started = now();
     if (gate->request.mode == MODE_REPLAY && !replay(gate, error))

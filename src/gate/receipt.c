@@ -34,16 +34,28 @@ static json_t *notes_of(struct arena *arena, const struct entrant *entrant) {
     const struct triage *triage = &entrant->triage;
     json_t *notes = json_array();
     if (tally->executions && tally->inherited_replayed < tally->inherited)
-        json_push_text(notes, arena_printf(arena, "%" PRIu64 " of %" PRIu64 " replayed from the grown corpus; `fuzzgate corpus minimize` makes it smaller",
-                                           tally->inherited_replayed, tally->inherited));
+        json_push_text(
+            notes,
+            arena_printf(
+                arena,
+                "%" PRIu64 " of %" PRIu64
+                " replayed from the grown corpus; `fuzzgate corpus minimize` makes it smaller",
+                tally->inherited_replayed, tally->inherited));
     if (tally->leaks_unchecked)
-        json_push_text(notes, "leaks not checked: the leak checker needs ptrace, which is not available here");
+        json_push_text(
+            notes, "leaks not checked: the leak checker needs ptrace, which is not available here");
     if (triage->slow_inputs)
-        json_push_text(notes, arena_printf(arena, "%" PRIu64 " slow input%s ended in time when replayed alone", triage->slow_inputs, plural(triage->slow_inputs)));
+        json_push_text(
+            notes, arena_printf(arena, "%" PRIu64 " slow input%s ended in time when replayed alone",
+                                triage->slow_inputs, plural(triage->slow_inputs)));
     if (triage->echoes)
-        json_push_text(notes, arena_printf(arena, "%" PRIu64 " unconfirmed death%s put down to its other findings", triage->echoes, plural(triage->echoes)));
+        json_push_text(notes, arena_printf(arena,
+                                           "%" PRIu64
+                                           " unconfirmed death%s put down to its other findings",
+                                           triage->echoes, plural(triage->echoes)));
     if (entrant->pruned)
-        json_push_text(notes, arena_printf(arena, "retention removed %" PRIu64 " corpus file%s", entrant->pruned, plural(entrant->pruned)));
+        json_push_text(notes, arena_printf(arena, "retention removed %" PRIu64 " corpus file%s",
+                                           entrant->pruned, plural(entrant->pruned)));
     return notes;
 }
 
@@ -53,7 +65,9 @@ static void put_fuzzing(json_t *object, const struct gate *gate, const struct en
     json_put_count(object, "corpus", tally->corpus);
     json_put_text(object, "corpus_dir", project_corpus_folder(gate->project, entrant->target));
     if (tally->inherited)
-        json_object_set_new(object, "replayed", json_pack("{s:I, s:I}", "count", (json_int_t)tally->inherited_replayed, "of", (json_int_t)tally->inherited));
+        json_object_set_new(object, "replayed",
+                            json_pack("{s:I, s:I}", "count", (json_int_t)tally->inherited_replayed,
+                                      "of", (json_int_t)tally->inherited));
     json_put_real(object, "seconds", tally->seconds);
     json_put_real(object, "sanitized_seconds", tally->sanitized_seconds);
     if (tally->first_execution)
@@ -61,15 +75,19 @@ static void put_fuzzing(json_t *object, const struct gate *gate, const struct en
     json_put_count(object, "crashes", tally->deaths);
     put_measured(object, "slow_inputs", entrant->triage.slow_inputs);
     for (size_t i = 0; i < MEAN_COUNT; i++)
-        json_array_append_new(means, json_pack("{s:s, s:I, s:I}", "name", mean_names[i], "executions", (json_int_t)(tally->mean_executions[i] & INT64_MAX),
-                                               "kept", (json_int_t)(tally->mean_kept[i] & INT64_MAX)));
+        json_array_append_new(means,
+                              json_pack("{s:s, s:I, s:I}", "name", mean_names[i], "executions",
+                                        (json_int_t)(tally->mean_executions[i] & INT64_MAX), "kept",
+                                        (json_int_t)(tally->mean_kept[i] & INT64_MAX)));
     json_object_set_new(object, "means", means);
 }
 
-static json_t *target_json(struct arena *arena, const struct gate *gate, const struct entrant *entrant, const json_t *findings) {
+static json_t *target_json(struct arena *arena, const struct gate *gate,
+                           const struct entrant *entrant, const json_t *findings) {
     const struct tally *tally = &entrant->tally;
     struct verdict verdict = verdict_of_target(arena, gate, entrant, findings);
-    json_t *object = json_pack("{s:s, s:s}", "name", entrant->target->name, "verdict", verdict.name);
+    json_t *object =
+        json_pack("{s:s, s:s}", "name", entrant->target->name, "verdict", verdict.name);
     put_why(object, verdict.why);
     json_put_text(object, "posture", posture_names[entrant->target->posture]);
     if (!entrant_is_fit(entrant))
@@ -93,35 +111,48 @@ static json_t *target_json(struct arena *arena, const struct gate *gate, const s
     return object;
 }
 
-static const char *why_unused(const struct gate *gate, const struct known_entry *entry, const json_t *targets) {
+static const char *why_unused(const struct gate *gate, const struct known_entry *entry,
+                              const json_t *targets) {
     const json_t *target;
     if (json_object_get(gate->ledger.met, entry->id) || gate->request.mode != MODE_RUN)
         return NULL;
     for (size_t i = 0; i < gate->count && entry->target; i++)
-        if (strcmp(gate->items[i].target->name, entry->target) == 0 && gate->items[i].triage.unchecked_known)
+        if (strcmp(gate->items[i].target->name, entry->target) == 0 &&
+            gate->items[i].triage.unchecked_known)
             return NULL;
     JSON_EACH(target, targets)
-        if ((!entry->target || json_text_is(target, "name", entry->target)) && json_count(target, "executions") && !json_text_is(target, "verdict", "inconclusive"))
+        if ((!entry->target || json_text_is(target, "name", entry->target)) &&
+            json_count(target, "executions") && !json_text_is(target, "verdict", "inconclusive"))
             return "this run did not meet it";
     return NULL;
 }
 
-static json_t *warnings_of(struct arena *arena, const struct gate *gate, const json_t *targets, struct standing standing) {
+static json_t *warnings_of(struct arena *arena, const struct gate *gate, const json_t *targets,
+                           struct standing standing) {
     json_t *warnings = json_array();
     for (size_t i = 0; gate->ended && i < gate->ledger.known.count; i++) {
         const struct known_entry *entry = &gate->ledger.known.items[i];
         const char *unused = why_unused(gate, entry, targets);
         if (known_is_expired(entry))
-            json_push_text(warnings, arena_printf(arena, "%s:%zu: the entry for %s expired on %s", KNOWN_PATH, entry->line, entry->id, entry->until));
+            json_push_text(warnings,
+                           arena_printf(arena, "%s:%zu: the entry for %s expired on %s", KNOWN_PATH,
+                                        entry->line, entry->id, entry->until));
         if (unused)
-            json_push_text(warnings, arena_printf(arena, "%s:%zu: the entry for %s is unused: %s; remove it if the defect is fixed", KNOWN_PATH, entry->line, entry->id, unused));
+            json_push_text(
+                warnings,
+                arena_printf(
+                    arena,
+                    "%s:%zu: the entry for %s is unused: %s; remove it if the defect is fixed",
+                    KNOWN_PATH, entry->line, entry->id, unused));
     }
     if (standing.flaky && gate->project->config.flaky == FLAKY_WARN)
-        json_push_text(warnings, arena_printf(arena, "%zu flaky crash%s: seen, but not reproduced", standing.flaky, standing.flaky == 1 ? "" : "es"));
+        json_push_text(warnings, arena_printf(arena, "%zu flaky crash%s: seen, but not reproduced",
+                                              standing.flaky, standing.flaky == 1 ? "" : "es"));
     return warnings;
 }
 
-static const char *claim_of(struct arena *arena, const struct gate *gate, const json_t *targets, const char *verdict) {
+static const char *claim_of(struct arena *arena, const struct gate *gate, const json_t *targets,
+                            const char *verdict) {
     struct strings absent = {0};
     uint64_t executions = 0, sanitized = 0, ran = 0;
     const json_t *target;
@@ -132,21 +163,27 @@ static const char *claim_of(struct arena *arena, const struct gate *gate, const 
         if (!json_count(target, "executions"))
             strings_add(arena, &absent, json_text(target, "name"));
     }
-    const char *shows = strcmp(verdict, "pass") == 0   ? "That none of them met a new defect does not show that there is none."
-                        : strcmp(verdict, "fail") == 0 ? "The findings are what they met; there may be more."
-                                                       : "That is too little to say anything about the code.";
-    return arena_printf(arena, "%s %" PRIu64 " target%s with %s executions, %s of them under sanitizers. %s%s%s%s",
-                        gate->request.mode == MODE_RUN ? "Fuzzed" : "Replayed, without fuzzing, the seeds of", ran, plural(ran),
-                        label_count(executions).text, label_count(sanitized).text, shows, absent.count ? " Not run: " : "",
-                        strings_join(arena, absent, ", "), absent.count ? "." : "");
+    const char *shows = strcmp(verdict, "pass") == 0
+                            ? "That none of them met a new defect does not show that there is none."
+                        : strcmp(verdict, "fail") == 0
+                            ? "The findings are what they met; there may be more."
+                            : "That is too little to say anything about the code.";
+    return arena_printf(
+        arena, "%s %" PRIu64 " target%s with %s executions, %s of them under sanitizers. %s%s%s%s",
+        gate->request.mode == MODE_RUN ? "Fuzzed" : "Replayed, without fuzzing, the seeds of", ran,
+        plural(ran), label_count(executions).text, label_count(sanitized).text, shows,
+        absent.count ? " Not run: " : "", strings_join(arena, absent, ", "),
+        absent.count ? "." : "");
 }
 
-static const char *evidence_of(struct arena *arena, const struct gate *gate, const json_t *targets, size_t crashes, double used, const char *reason) {
+static const char *evidence_of(struct arena *arena, const struct gate *gate, const json_t *targets,
+                               size_t crashes, double used, const char *reason) {
     struct strings methods = {0};
     uint64_t corpus = 0;
     const json_t *target;
     JSON_EACH(target, targets) {
-        const char *method = gate->request.mode == MODE_RUN ? json_text(target, "engine") : "replay";
+        const char *method =
+            gate->request.mode == MODE_RUN ? json_text(target, "engine") : "replay";
         corpus += json_count(target, gate->request.mode == MODE_RUN ? "corpus" : "seeds_replayed");
         if (json_count(target, "executions") && !strings_contain(methods, method))
             strings_add(arena, &methods, method);
@@ -155,13 +192,15 @@ static const char *evidence_of(struct arena *arena, const struct gate *gate, con
     for (char *at = line; (at = strpbrk(at, ";\r\n")); at++)
         *at = *at == ';' ? ',' : ' ';
     return arena_printf(arena, "method:%s; crashes:%zu; corpus:%" PRIu64 "; time:%s; reason:%s",
-                        methods.count ? strings_join(arena, methods, "+") : "none", crashes, corpus, label_duration(used).text, line);
+                        methods.count ? strings_join(arena, methods, "+") : "none", crashes, corpus,
+                        label_duration(used).text, line);
 }
 
 static void put_scope(struct arena *arena, json_t *receipt, const struct request *request) {
     json_t *scope = json_object();
     if (request->shards)
-        json_put_text(scope, "shard", arena_printf(arena, "%zu/%zu", request->shard, request->shards));
+        json_put_text(scope, "shard",
+                      arena_printf(arena, "%zu/%zu", request->shard, request->shards));
     json_object_set_new(receipt, "scope", scope);
     json_put_count(receipt, "jobs", request->jobs);
     put_measured(receipt, "runs", request->runs);
@@ -178,13 +217,18 @@ json_t *receipt_make(struct gate *gate) {
     struct standing standing = standing_of(findings, NULL);
     struct verdict verdict = verdict_of_run(&arena, gate, targets, findings);
     double used = (gate->ended ? gate->ended : now()) - gate->started;
-    json_t *receipt = json_pack("{s:s, s:s, s:s}", "schema", "fuzzgate.receipt/1", "run", gate->id, "verdict", verdict.name);
+    json_t *receipt = json_pack("{s:s, s:s, s:s}", "schema", "fuzzgate.receipt/1", "run", gate->id,
+                                "verdict", verdict.name);
     put_why(receipt, verdict.why);
-    json_put_text(receipt, "evidence", evidence_of(&arena, gate, targets, standing.failing, used, verdict.why.reason));
-    json_put_text(receipt, "next", config_route(&gate->project->config, standing.failing ? standing.first_class : verdict.name));
+    json_put_text(receipt, "evidence",
+                  evidence_of(&arena, gate, targets, standing.failing, used, verdict.why.reason));
+    json_put_text(receipt, "next",
+                  config_route(&gate->project->config,
+                               standing.failing ? standing.first_class : verdict.name));
     json_put_text(receipt, "claim", claim_of(&arena, gate, targets, verdict.name));
     json_put_text(receipt, "command", gate->request.mode == MODE_RUN ? "run" : "replay");
-    json_object_set_new(receipt, "complete", json_boolean(gate->ended && !events_interrupt() && !gate->ledger.failed));
+    json_object_set_new(receipt, "complete",
+                        json_boolean(gate->ended && !events_interrupt() && !gate->ledger.failed));
     json_put_text(receipt, "commit", gate->ledger.commit);
     if (gate->ledger.commit)
         json_object_set_new(receipt, "dirty", json_boolean(gate->ledger.dirty));
@@ -204,14 +248,21 @@ json_t *receipt_make(struct gate *gate) {
 
 json_t *receipt_of_plan(struct gate *gate) {
     struct arena *arena = &gate->project->arena;
-    json_t *plan = json_pack("{s:s, s:b}", "schema", "fuzzgate.plan/1", "dry_run", true), *targets = json_array(), *seconds = json_object();
+    json_t *plan = json_pack("{s:s, s:b}", "schema", "fuzzgate.plan/1", "dry_run", true),
+           *targets = json_array(), *seconds = json_object();
     size_t blocked = 0, fit = 0;
-    for (const struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++) {
+    for (const struct entrant *entrant = gate->items; entrant < gate->items + gate->count;
+         entrant++) {
         const struct build *build = &entrant->build;
-        json_t *object = json_pack("{s:s, s:s, s:s}", "name", entrant->target->name, "posture", posture_names[entrant->target->posture],
-                                   "plan", entrant->absence ? "not-run" : build->obstacle.reason ? "blocked" : "run");
-        put_why(object, entrant->absence ? (struct obstacle){.reason = entrant->absence} : build->obstacle);
-        blocked += !entrant->absence && build->obstacle.reason && entrant->target->posture == POSTURE_REQUIRED;
+        json_t *object = json_pack("{s:s, s:s, s:s}", "name", entrant->target->name, "posture",
+                                   posture_names[entrant->target->posture], "plan",
+                                   entrant->absence         ? "not-run"
+                                   : build->obstacle.reason ? "blocked"
+                                                            : "run");
+        put_why(object,
+                entrant->absence ? (struct obstacle){.reason = entrant->absence} : build->obstacle);
+        blocked += !entrant->absence && build->obstacle.reason &&
+                   entrant->target->posture == POSTURE_REQUIRED;
         fit += entrant_is_fit(entrant);
         if (entrant_is_fit(entrant)) {
             json_t *builds = json_object();
@@ -220,7 +271,10 @@ json_t *receipt_of_plan(struct gate *gate) {
             json_put_count(object, "sources", build->sources.count);
             json_put_count(object, "seeds", entrant->seeds.count);
             for (size_t i = 0; i < build->variant_count; i++)
-                json_object_set_new(builds, build->variants[i].name, build->variants[i].binary ? json_from_bytes(bytes_of(build->variants[i].binary)) : json_null());
+                json_object_set_new(builds, build->variants[i].name,
+                                    build->variants[i].binary
+                                        ? json_from_bytes(bytes_of(build->variants[i].binary))
+                                        : json_null());
             json_object_set_new(object, "builds", builds);
             if (!gate->request.dry)
                 json_object_set_new(object, "cached", json_boolean(!build->commands_run));
@@ -230,7 +284,8 @@ json_t *receipt_of_plan(struct gate *gate) {
     json_object_set_new(plan, "dry_run", json_boolean(gate->request.dry));
     json_object_set_new(plan, "ready", json_boolean(fit && !blocked));
     put_scope(arena, plan, &gate->request);
-    json_put_real(seconds, gate->request.dry ? "box" : "build", gate->request.dry ? gate->request.box : gate->build_seconds);
+    json_put_real(seconds, gate->request.dry ? "box" : "build",
+                  gate->request.dry ? gate->request.box : gate->build_seconds);
     json_object_set_new(plan, "seconds", seconds);
     json_object_set_new(plan, "targets", targets);
     return plan;

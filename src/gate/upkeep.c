@@ -9,11 +9,12 @@
 /* Two commands that chose different files to keep could together remove all. */
 static int lock_corpus(struct ledger *ledger, const struct target *target) {
     struct project *project = ledger->project;
-    return file_lock(arena_printf(&project->arena, "%s/corpus-%s.lock", project->state, target->name), true);
+    return file_lock(
+        arena_printf(&project->arena, "%s/corpus-%s.lock", project->state, target->name), true);
 }
 
-static bool mark_needless(struct ledger *ledger, const struct build *build, struct corpus *corpus, double deadline,
-                          struct upkeep *upkeep, struct error *error) {
+static bool mark_needless(struct ledger *ledger, const struct build *build, struct corpus *corpus,
+                          double deadline, struct upkeep *upkeep, struct error *error) {
     struct arena *lasting = &ledger->project->arena;
     struct triage triage;
     struct strings paths = {0};
@@ -28,21 +29,28 @@ static bool mark_needless(struct ledger *ledger, const struct build *build, stru
     triage_finish(&triage);
     upkeep->edges = sweep.edges;
     if (triage.obstacle.reason)
-        upkeep->obstacle = (struct obstacle){arena_printf(lasting, "%s", triage.obstacle.reason), arena_printf(lasting, "%s", triage.obstacle.fix), NULL};
+        upkeep->obstacle =
+            (struct obstacle){arena_printf(lasting, "%s", triage.obstacle.reason),
+                              arena_printf(lasting, "%s", triage.obstacle.fix), NULL};
     else if (sweep.ran < paths.count)
-        upkeep->obstacle = (struct obstacle){arena_printf(lasting, "only %zu of %zu files were run; the rest are kept", sweep.ran, paths.count),
-                                             "give it more time with --time", NULL};
+        upkeep->obstacle = (struct obstacle){
+            arena_printf(lasting, "only %zu of %zu files were run; the rest are kept", sweep.ran,
+                         paths.count),
+            "give it more time with --time", NULL};
     triage_close(&triage);
     return ok;
 }
 
-bool upkeep_minimize(struct ledger *ledger, const struct build *build, double deadline, struct upkeep *upkeep, struct error *error) {
+bool upkeep_minimize(struct ledger *ledger, const struct build *build, double deadline,
+                     struct upkeep *upkeep, struct error *error) {
     struct arena arena = {0};
     struct corpus corpus;
     int lock = lock_corpus(ledger, build->target);
-    bool ok = corpus_list(&arena, project_corpus_folder(ledger->project, build->target), &corpus, error);
+    bool ok =
+        corpus_list(&arena, project_corpus_folder(ledger->project, build->target), &corpus, error);
     *upkeep = (struct upkeep){.before = corpus_total(&corpus)};
-    ok = ok && mark_needless(ledger, build, &corpus, deadline, upkeep, error) && corpus_remove_needless(&corpus, error);
+    ok = ok && mark_needless(ledger, build, &corpus, deadline, upkeep, error) &&
+         corpus_remove_needless(&corpus, error);
     upkeep->after = corpus_total(&corpus);
     if (lock >= 0)
         close(lock);
@@ -51,7 +59,8 @@ bool upkeep_minimize(struct ledger *ledger, const struct build *build, double de
 }
 
 bool upkeep_prune(struct ledger *ledger, const struct target *target, const struct build *build,
-                  struct retention limits, double deadline, struct upkeep *upkeep, struct error *error) {
+                  struct retention limits, double deadline, struct upkeep *upkeep,
+                  struct error *error) {
     struct arena arena = {0};
     struct corpus corpus;
     *upkeep = (struct upkeep){0};

@@ -19,7 +19,8 @@ MUST_USE bool upkeep_minimize(struct ledger *ledger, const struct build *build, 
                               struct upkeep *upkeep, struct error *error);
 
 /* Enforces the limits. `build`, which may be NULL, tells which files can go first. */
-MUST_USE bool upkeep_prune(struct ledger *ledger, const struct target *target, const struct build *build,
-                           struct retention limits, double deadline, struct upkeep *upkeep, struct error *error);
+MUST_USE bool upkeep_prune(struct ledger *ledger, const struct target *target,
+                           const struct build *build, struct retention limits, double deadline,
+                           struct upkeep *upkeep, struct error *error);
 
 #endif

@@ -16,7 +16,8 @@ static bool concerns(const json_t *finding, const char *target) {
 }
 
 struct standing standing_of(const json_t *findings, const char *target) {
-    static const char *const by_gravity[] = {"memory", "undefined", "race", "abort", "leak", "oom", "hang", "slow", NULL};
+    static const char *const by_gravity[] = {"memory", "undefined", "race", "abort", "leak",
+                                             "oom",    "hang",      "slow", NULL};
     struct standing standing = {0};
     const json_t *finding;
     JSON_EACH(finding, findings) {
@@ -27,7 +28,8 @@ struct standing standing_of(const json_t *findings, const char *target) {
             standing.known++;
         else if (json_text_is(finding, "status", "flaky"))
             standing.flaky++;
-        else if (standing.failing++ == 0 || text_index(class, by_gravity) < text_index(standing.first_class, by_gravity))
+        else if (standing.failing++ == 0 ||
+                 text_index(class, by_gravity) < text_index(standing.first_class, by_gravity))
             standing.first_class = class;
     }
     return standing;
@@ -37,76 +39,107 @@ static struct obstacle because(const char *reason, const char *fix) {
     return (struct obstacle){reason, fix, NULL};
 }
 
-static struct obstacle lack_in_replay(struct arena *arena, const struct entrant *entrant, struct standing standing) {
+static struct obstacle lack_in_replay(struct arena *arena, const struct entrant *entrant,
+                                      struct standing standing) {
     const struct tally *tally = &entrant->tally;
     if (!entrant->seeds.count)
-        return because("it has no seeds to replay",
-                       arena_printf(arena, "commit inputs under fuzz/seeds/%s/, or set `posture: optional`", entrant->target->name));
+        return because(
+            "it has no seeds to replay",
+            arena_printf(arena, "commit inputs under fuzz/seeds/%s/, or set `posture: optional`",
+                         entrant->target->name));
     if (tally->seeds_replayed < entrant->seeds.count)
-        return because(arena_printf(arena, "only %" PRIu64 " of %zu seeds were replayed", tally->seeds_replayed, entrant->seeds.count),
+        return because(arena_printf(arena, "only %" PRIu64 " of %zu seeds were replayed",
+                                    tally->seeds_replayed, entrant->seeds.count),
                        "give it more time with --time");
     if (!tally->edges && !standing.known)
-        return because("no seed reached instrumented code", "check that the harness accepts its seeds, and that no flag turns coverage off");
+        return because(
+            "no seed reached instrumented code",
+            "check that the harness accepts its seeds, and that no flag turns coverage off");
     return (struct obstacle){0};
 }
 
-static struct obstacle lack_in_run(struct arena *arena, const struct entrant *entrant, struct standing standing) {
+static struct obstacle lack_in_run(struct arena *arena, const struct entrant *entrant,
+                                   struct standing standing) {
     const struct tally *tally = &entrant->tally;
     if (!tally->executions)
-        return because("no time was left to fuzz: it did not reach its first input", "give it more time, or make its set-up quicker");
+        return because("no time was left to fuzz: it did not reach its first input",
+                       "give it more time, or make its set-up quicker");
     if (tally->seeds_replayed < tally->seeds)
-        return because(arena_printf(arena, "no time was left to fuzz: %" PRIu64 " of %" PRIu64 " seeds replayed", tally->seeds_replayed, tally->seeds),
+        return because(arena_printf(arena,
+                                    "no time was left to fuzz: %" PRIu64 " of %" PRIu64
+                                    " seeds replayed",
+                                    tally->seeds_replayed, tally->seeds),
                        "give it more time, or keep fewer seeds");
     if (!tally->fuzzed || !tally->sanitized_executions)
-        return because(standing.known && tally->deaths ? "every input ended in a known finding" : "no time was left to fuzz",
-                       standing.known && tally->deaths ? "fix that finding" : "give it more time, or run `fuzzgate corpus minimize`");
+        return because(standing.known && tally->deaths ? "every input ended in a known finding"
+                                                       : "no time was left to fuzz",
+                       standing.known && tally->deaths
+                           ? "fix that finding"
+                           : "give it more time, or run `fuzzgate corpus minimize`");
     if (!tally->accepted)
-        return because("the harness returned -1 for every input", "give it a seed that it accepts, or mend its set-up");
+        return because("the harness returned -1 for every input",
+                       "give it a seed that it accepts, or mend its set-up");
     if (!tally->gains)
         return because("it has no coverage instrumentation: no input reached an edge",
-                       "remove flags and attributes that turn coverage off, and list the code under test in `sources`");
+                       "remove flags and attributes that turn coverage off, and list the code "
+                       "under test in `sources`");
     if (tally->behaviours <= 1 && !entrant->target->allow_constant)
         return because("no input made the harness behave differently",
-                       "check that it passes its input to code in `sources` and that its set-up succeeds; if the code has no branches, set `allow_constant: true`");
+                       "check that it passes its input to code in `sources` and that its set-up "
+                       "succeeds; if the code has no branches, set `allow_constant: true`");
     return (struct obstacle){0};
 }
 
 static struct obstacle interruption(const struct gate *gate) {
     if (events_interrupt())
-        return because("the run was interrupted", "run it again; the corpus and the findings so far are kept");
+        return because("the run was interrupted",
+                       "run it again; the corpus and the findings so far are kept");
     if (gate->ledger.failed)
         return because(gate->ledger.failure.message, gate->ledger.failure.hint);
     if (!gate->ended)
-        return because("the run has not finished", "if it is no longer running, run it again; the corpus and the findings so far are kept");
+        return because("the run has not finished", "if it is no longer running, run it again; the "
+                                                   "corpus and the findings so far are kept");
     return (struct obstacle){0};
 }
 
-static struct obstacle lack_of_evidence(struct arena *arena, const struct gate *gate, const struct entrant *entrant, struct standing standing) {
+static struct obstacle lack_of_evidence(struct arena *arena, const struct gate *gate,
+                                        const struct entrant *entrant, struct standing standing) {
     const struct obstacle candidates[] = {
         events_interrupt() ? interruption(gate) : entrant->build.obstacle,
         entrant->tally.obstacle,
         interruption(gate),
         entrant->triage.obstacle,
-        gate->cut_short ? because("--fail-fast stopped it early", "run without --fail-fast") : (struct obstacle){0},
-        gate->request.mode == MODE_RUN ? lack_in_run(arena, entrant, standing) : lack_in_replay(arena, entrant, standing),
+        gate->cut_short ? because("--fail-fast stopped it early", "run without --fail-fast")
+                        : (struct obstacle){0},
+        gate->request.mode == MODE_RUN ? lack_in_run(arena, entrant, standing)
+                                       : lack_in_replay(arena, entrant, standing),
     };
     for (size_t i = 0; i < LENGTH(candidates); i++)
         if (candidates[i].reason)
             return candidates[i];
     if (gate->request.runs && !entrant->tally.finished)
-        return because("the box ended before the executions that --runs asks for", "give it more time, or ask for fewer");
+        return because("the box ended before the executions that --runs asks for",
+                       "give it more time, or ask for fewer");
     return (struct obstacle){0};
 }
 
-struct verdict verdict_of_target(struct arena *arena, const struct gate *gate, const struct entrant *entrant, const json_t *findings) {
+struct verdict verdict_of_target(struct arena *arena, const struct gate *gate,
+                                 const struct entrant *entrant, const json_t *findings) {
     if (entrant->absence)
         return (struct verdict){"not-run", because(entrant->absence, NULL)};
     struct standing standing = standing_of(findings, entrant->target->name);
     if (standing.failing)
-        return (struct verdict){"fail", because(arena_printf(arena, "%zu new finding%s", standing.failing, plural(standing.failing)), NULL)};
+        return (struct verdict){"fail",
+                                because(arena_printf(arena, "%zu new finding%s", standing.failing,
+                                                     plural(standing.failing)),
+                                        NULL)};
     if (standing.flaky && gate->project->config.flaky == FLAKY_INCONCLUSIVE)
-        return (struct verdict){"inconclusive", because(arena_printf(arena, "%zu flaky crash%s: seen, but not reproduced", standing.flaky, standing.flaky == 1 ? "" : "es"),
-                                                        "read its log; look for use of time, chance or threads; `flaky: warn` lets the gate pass")};
+        return (struct verdict){
+            "inconclusive",
+            because(arena_printf(arena, "%zu flaky crash%s: seen, but not reproduced",
+                                 standing.flaky, standing.flaky == 1 ? "" : "es"),
+                    "read its log; look for use of time, chance or threads; `flaky: warn` lets the "
+                    "gate pass")};
     struct obstacle lack = lack_of_evidence(arena, gate, entrant, standing);
     if (lack.reason && entrant->target->posture == POSTURE_OPTIONAL) {
         lack.reason = arena_printf(arena, "optional: %s", lack.reason);
@@ -115,11 +148,16 @@ struct verdict verdict_of_target(struct arena *arena, const struct gate *gate, c
     }
     if (lack.reason)
         return (struct verdict){"inconclusive", lack};
-    return (struct verdict){"pass", because(standing.known ? arena_printf(arena, "no new findings; %zu known", standing.known) : "no findings", NULL)};
+    return (struct verdict){
+        "pass",
+        because(standing.known ? arena_printf(arena, "no new findings; %zu known", standing.known)
+                               : "no findings",
+                NULL)};
 }
 
 /* "a, b, c, d and 3 more" */
-static const char *name_some(struct arena *arena, const json_t *targets, const char *verdict, const json_t **first, size_t *count) {
+static const char *name_some(struct arena *arena, const json_t *targets, const char *verdict,
+                             const json_t **first, size_t *count) {
     struct strings names = {0};
     const json_t *target;
     *count = 0;
@@ -131,25 +169,36 @@ static const char *name_some(struct arena *arena, const json_t *targets, const c
             strings_add(arena, &names, json_text(target, "name"));
     }
     const char *list = strings_join(arena, names, ", ");
-    return *count > names.count ? arena_printf(arena, "%s and %zu more", list, *count - names.count) : list;
+    return *count > names.count ? arena_printf(arena, "%s and %zu more", list, *count - names.count)
+                                : list;
 }
 
-struct verdict verdict_of_run(struct arena *arena, const struct gate *gate, const json_t *targets, const json_t *findings) {
+struct verdict verdict_of_run(struct arena *arena, const struct gate *gate, const json_t *targets,
+                              const json_t *findings) {
     struct standing standing = standing_of(findings, NULL);
     const json_t *first = NULL;
     size_t count;
     const char *names = name_some(arena, targets, "fail", &first, &count);
     if (standing.failing)
-        return (struct verdict){"fail", because(arena_printf(arena, "%zu new finding%s in %s", standing.failing, plural(standing.failing), names), NULL)};
+        return (struct verdict){
+            "fail", because(arena_printf(arena, "%zu new finding%s in %s", standing.failing,
+                                         plural(standing.failing), names),
+                            NULL)};
     if (interruption(gate).reason)
         return (struct verdict){"inconclusive", interruption(gate)};
     names = name_some(arena, targets, "inconclusive", &first, &count);
     if (count)
-        return (struct verdict){"inconclusive", because(count == 1 ? arena_printf(arena, "%s: %s", names, json_text(first, "reason"))
-                                                                   : arena_printf(arena, "too little evidence from %s", names),
-                                                        count == 1 ? json_text(first, "fix") : NULL)};
+        return (struct verdict){
+            "inconclusive",
+            because(count == 1 ? arena_printf(arena, "%s: %s", names, json_text(first, "reason"))
+                               : arena_printf(arena, "too little evidence from %s", names),
+                    count == 1 ? json_text(first, "fix") : NULL)};
     name_some(arena, targets, "pass", &first, &count);
     if (!count)
-        return (struct verdict){"inconclusive", because("no target was run", "select a target that is neither held nor unable to run")};
-    return (struct verdict){"pass", because(arena_printf(arena, "no new findings in %zu target%s", count, plural(count)), NULL)};
+        return (struct verdict){
+            "inconclusive",
+            because("no target was run", "select a target that is neither held nor unable to run")};
+    return (struct verdict){"pass", because(arena_printf(arena, "no new findings in %zu target%s",
+                                                         count, plural(count)),
+                                            NULL)};
 }

@@ -17,9 +17,11 @@ struct standing {
 
 struct standing standing_of(const json_t *findings, const char *target);
 
-struct verdict verdict_of_target(struct arena *arena, const struct gate *gate, const struct entrant *entrant, const json_t *findings);
+struct verdict verdict_of_target(struct arena *arena, const struct gate *gate,
+                                 const struct entrant *entrant, const json_t *findings);
 
 /* `targets` and `findings` are the receipt's. */
-struct verdict verdict_of_run(struct arena *arena, const struct gate *gate, const json_t *targets, const json_t *findings);
+struct verdict verdict_of_run(struct arena *arena, const struct gate *gate, const json_t *targets,
+                              const json_t *findings);
 
 #endif

@@ -9,26 +9,41 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-enum { DUMP_BYTES = 512, DUMP_ROW_BYTES = 16, DUMPED_INPUTS = 4, CONTEXT_LINES = 3, SOURCE_LINE_BYTES = 160, BRIEF_CALLERS = 3 };
+enum {
+    DUMP_BYTES = 512,
+    DUMP_ROW_BYTES = 16,
+    DUMPED_INPUTS = 4,
+    CONTEXT_LINES = 3,
+    SOURCE_LINE_BYTES = 160,
+    BRIEF_CALLERS = 3
+};
 
 static const char *const advice[][2] = {
-    {"memory", "Find where the index, length or lifetime comes from, and check it there and not only at the faulty line. "
+    {"memory", "Find where the index, length or lifetime comes from, and check it there and not "
+               "only at the faulty line. "
                "Treat it as a security defect until you know otherwise."},
-    {"undefined", "The compiler may assume that this never happens. Check the range before the operation, or use an "
+    {"undefined", "The compiler may assume that this never happens. Check the range before the "
+                  "operation, or use an "
                   "unsigned or wider type."},
-    {"abort", "If outside input can reach this, return an error instead. If the harness broke a precondition, mend the "
+    {"abort", "If outside input can reach this, return an error instead. If the harness broke a "
+              "precondition, mend the "
               "harness or reject the finding."},
     {"race", "Guard both accesses with the same lock, or make the variable atomic."},
-    {"leak", "The stack shows where the block was allocated. Look for an early return or error path that does not free it."},
-    {"hang", "Look for a loop that makes no progress on this input, or for work that grows much faster than its size."},
-    {"oom", "Bound sizes and counts that come from the input. If it takes many inputs, look for a cache or list that is never emptied."},
-    {"slow", "Profile the target on this input, and look for work that grows faster than its size."},
+    {"leak", "The stack shows where the block was allocated. Look for an early return or error "
+             "path that does not free it."},
+    {"hang", "Look for a loop that makes no progress on this input, or for work that grows much "
+             "faster than its size."},
+    {"oom", "Bound sizes and counts that come from the input. If it takes many inputs, look for a "
+            "cache or list that is never emptied."},
+    {"slow",
+     "Profile the target on this input, and look for work that grows faster than its size."},
 };
 
 void finding_headline(struct page *page, const json_t *finding) {
     const char *status = json_text(finding, "status");
     page_put(page, style_of(status), "%s", status);
-    page_put(page, STYLE_PLAIN, " %s finding %s: ", json_text(finding, "class"), json_text(finding, "id"));
+    page_put(page, STYLE_PLAIN, " %s finding %s: ", json_text(finding, "class"),
+             json_text(finding, "id"));
     page_line(page, STYLE_STRONG, "%s", json_text(finding, "summary"));
 }
 
@@ -39,7 +54,8 @@ static void put_source(struct page *page, const json_t *frame, uint64_t reach) {
     struct bytes rest = {0}, line;
     uint64_t wanted = json_count(frame, "line");
     const char *file = json_text(frame, "file");
-    if (wanted && stat(file, &status) == 0 && S_ISREG(status.st_mode) && file_read(file, SOURCE_MAX_BYTES, &source, &ignored))
+    if (wanted && stat(file, &status) == 0 && S_ISREG(status.st_mode) &&
+        file_read(file, SOURCE_MAX_BYTES, &source, &ignored))
         rest = bytes_without_bom(buffer_view(&source));
     for (char *at = source.data; at && (at = strchr(at, '\t'));)
         *at = ' ';
@@ -47,8 +63,10 @@ static void put_source(struct page *page, const json_t *frame, uint64_t reach) {
         if (number + reach < wanted)
             continue;
         line = reach ? line : bytes_trim(line);
-        page_put(page, STYLE_FAINT, "  %s%5" PRIu64 " | ", reach && number == wanted ? ">" : " ", number);
-        page_line(page, number == wanted ? STYLE_STRONG : STYLE_PLAIN, "%.*s", (int)(line.size < SOURCE_LINE_BYTES ? line.size : SOURCE_LINE_BYTES), line.data);
+        page_put(page, STYLE_FAINT, "  %s%5" PRIu64 " | ", reach && number == wanted ? ">" : " ",
+                 number);
+        page_line(page, number == wanted ? STYLE_STRONG : STYLE_PLAIN, "%.*s",
+                  (int)(line.size < SOURCE_LINE_BYTES ? line.size : SOURCE_LINE_BYTES), line.data);
     }
     buffer_release(&source);
 }
@@ -56,7 +74,8 @@ static void put_source(struct page *page, const json_t *frame, uint64_t reach) {
 static void put_frame(struct page *page, const char *lead, const json_t *frame) {
     page_put(page, STYLE_PLAIN, "  %s%s", lead, json_text(frame, "function"));
     if (json_object_get(frame, "file"))
-        page_line(page, STYLE_FAINT, " %s:%" PRIu64, json_text(frame, "file"), json_count(frame, "line"));
+        page_line(page, STYLE_FAINT, " %s:%" PRIu64, json_text(frame, "file"),
+                  json_count(frame, "line"));
     else
         page_line(page, STYLE_FAINT, " (%s)", json_text(frame, "module"));
 }
@@ -78,7 +97,9 @@ static void put_decision(struct page *page, const json_t *finding) {
     put_field(page, json_text(finding, "decision"));
     page_put(page, STYLE_PLAIN, "%s", json_text(finding, "reason"));
     if (json_object_get(finding, "until"))
-        page_put(page, STYLE_PLAIN, " (%s %s)", json_object_get(finding, "expired") ? "expired on" : "until", json_text(finding, "until"));
+        page_put(page, STYLE_PLAIN, " (%s %s)",
+                 json_object_get(finding, "expired") ? "expired on" : "until",
+                 json_text(finding, "until"));
     page_end_line(page);
 }
 
@@ -90,11 +111,13 @@ static void put_reproducer(struct page *page, const json_t *finding) {
     put_field(page, "input");
     page_put(page, STYLE_PLAIN, "%s (", json_text(finding, "input"));
     if (sequence)
-        page_put(page, STYLE_PLAIN, "needs earlier inputs: %" PRIu64 " in one process", inputs * (rounds ? rounds : 1));
+        page_put(page, STYLE_PLAIN, "needs earlier inputs: %" PRIu64 " in one process",
+                 inputs * (rounds ? rounds : 1));
     else
         page_put(page, STYLE_PLAIN, "%s", label_size(json_count(finding, "input_bytes")).text);
     if (json_count(finding, "tries"))
-        page_put(page, STYLE_PLAIN, ", reproduced %" PRIu64 " of %" PRIu64, json_count(finding, "reproduced"), json_count(finding, "tries"));
+        page_put(page, STYLE_PLAIN, ", reproduced %" PRIu64 " of %" PRIu64,
+                 json_count(finding, "reproduced"), json_count(finding, "tries"));
     page_line(page, STYLE_PLAIN, ")");
     if (json_text_is(finding, "status", "flaky"))
         put_text_field(page, "log", json_text(finding, "log"));
@@ -139,7 +162,8 @@ static void put_dump(struct page *page, struct bytes input) {
 static void put_input(struct page *page, struct bytes input) {
     struct arena arena = {0};
     struct sequence sequence = sequence_decode(&arena, input);
-    for (size_t i = sequence.count > DUMPED_INPUTS ? sequence.count - DUMPED_INPUTS : 0; i < sequence.count; i++) {
+    for (size_t i = sequence.count > DUMPED_INPUTS ? sequence.count - DUMPED_INPUTS : 0;
+         i < sequence.count; i++) {
         page_end_line(page);
         if (sequence_is_single(&sequence))
             page_line(page, STYLE_STRONG, "Input");
@@ -168,8 +192,10 @@ static void put_wrapped(struct page *page, const char *text) {
 }
 
 void finding_whole(struct page *page, const json_t *finding, struct bytes input) {
-    static const char *const fields[][2] = {{"original", "original"}, {"log", "log"}, {"compiler", "compiler"}, {"build", "build"},
-                                            {"commit", "commit"}, {"first seen", "first_seen"}, {"signature", "signature"}};
+    static const char *const fields[][2] = {{"original", "original"},  {"log", "log"},
+                                            {"compiler", "compiler"},  {"build", "build"},
+                                            {"commit", "commit"},      {"first seen", "first_seen"},
+                                            {"signature", "signature"}};
     const json_t *top = json_array_get(json_object_get(finding, "frames"), 0), *stack, *frame;
     finding_headline(page, finding);
     put_field(page, "targets");
@@ -181,7 +207,8 @@ void finding_whole(struct page *page, const json_t *finding, struct bytes input)
         put_text_field(page, fields[i][0], json_text(finding, fields[i][1]));
     if (json_object_get(top, "file")) {
         page_end_line(page);
-        page_line(page, STYLE_STRONG, "%s:%" PRIu64, json_text(top, "file"), json_count(top, "line"));
+        page_line(page, STYLE_STRONG, "%s:%" PRIu64, json_text(top, "file"),
+                  json_count(top, "line"));
         put_source(page, top, CONTEXT_LINES);
     }
     JSON_EACH(stack, json_object_get(finding, "stacks")) {
@@ -206,7 +233,8 @@ void finding_table(struct page *page, const json_t *findings) {
     int width = column_width(findings, "status", 6);
     JSON_EACH(finding, findings) {
         page_put(page, STYLE_PLAIN, "%s  ", json_text(finding, "id"));
-        page_put(page, style_of(json_text(finding, "status")), "%-*s", width, json_text(finding, "status"));
+        page_put(page, style_of(json_text(finding, "status")), "%-*s", width,
+                 json_text(finding, "status"));
         page_put(page, STYLE_PLAIN, "  %-9s  ", json_text(finding, "class"));
         put_targets(page, finding);
         page_line(page, STYLE_PLAIN, ": %s", json_text(finding, "summary"));

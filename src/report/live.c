@@ -28,8 +28,10 @@ static void measure(struct live *live, const json_t *receipt) {
     json_decref(live->rates);
     live->rates = json_object();
     JSON_EACH(target, json_object_get(receipt, "targets")) {
-        double more = (double)json_count(target, "executions") - (double)json_count(json_array_get(before, target_index), "executions");
-        json_put_count(live->rates, json_text(target, "name"), (uint64_t)later(0, earlier(more / elapsed, 1e15)));
+        double more = (double)json_count(target, "executions") -
+                      (double)json_count(json_array_get(before, target_index), "executions");
+        json_put_count(live->rates, json_text(target, "name"),
+                       (uint64_t)later(0, earlier(more / elapsed, 1e15)));
     }
     if (elapsed >= rate_seconds) {
         json_decref(live->previous);
@@ -56,13 +58,15 @@ static struct label whole_seconds(double seconds) {
 
 void live_table(struct live *live, struct page *page, const json_t *receipt, size_t rows) {
     const json_t *targets = json_object_get(receipt, "targets"), *target;
-    int width = column_width(targets, "name", 6), done = (int)(BAR_CELLS * used_of(receipt) / (used_of(receipt) + left_of(receipt)));
+    int width = column_width(targets, "name", 6),
+        done = (int)(BAR_CELLS * used_of(receipt) / (used_of(receipt) + left_of(receipt)));
     size_t shown = 0, hidden = 0;
     measure(live, receipt);
     page_put(page, STYLE_PLAIN, "[%.*s", done, "==============================");
     page_put(page, STYLE_PLAIN, "%*s] ", BAR_CELLS - done, "");
     page_line(page, STYLE_STRONG, "%s left", whole_seconds(left_of(receipt)).text);
-    page_line(page, STYLE_FAINT, "%-*s %9s %11s %7s %7s %9s", width, "target", "exec/s", "executions", "edges", "corpus", "findings");
+    page_line(page, STYLE_FAINT, "%-*s %9s %11s %7s %7s %9s", width, "target", "exec/s",
+              "executions", "edges", "corpus", "findings");
     JSON_EACH(target, targets) {
         const char *name = json_text(target, "name");
         if (!json_object_get(target, "engine"))
@@ -71,9 +75,12 @@ void live_table(struct live *live, struct page *page, const json_t *receipt, siz
             hidden++;
             continue;
         }
-        page_put(page, STYLE_PLAIN, "%-*s %9s %11s %7" PRIu64 " %7" PRIu64, width, name, label_count(json_count(live->rates, name)).text,
-                 label_count(json_count(target, "executions")).text, json_count(target, "edges"), json_count(target, "corpus"));
-        page_line(page, json_text_is(target, "verdict", "fail") ? STYLE_BAD : STYLE_PLAIN, " %9zu", findings_of(receipt, name));
+        page_put(page, STYLE_PLAIN, "%-*s %9s %11s %7" PRIu64 " %7" PRIu64, width, name,
+                 label_count(json_count(live->rates, name)).text,
+                 label_count(json_count(target, "executions")).text, json_count(target, "edges"),
+                 json_count(target, "corpus"));
+        page_line(page, json_text_is(target, "verdict", "fail") ? STYLE_BAD : STYLE_PLAIN, " %9zu",
+                  findings_of(receipt, name));
     }
     if (hidden)
         page_line(page, STYLE_FAINT, "and %zu more", hidden);
@@ -86,8 +93,12 @@ void live_lines(struct live *live, struct page *page, const json_t *receipt) {
         const char *name = json_text(target, "name");
         size_t findings = findings_of(receipt, name);
         if (json_count(live->rates, name))
-            page_line(page, STYLE_PLAIN, "%s left: %s: %s exec/s, %" PRIu64 " edges, corpus %" PRIu64 ", %zu finding%s", whole_seconds(left_of(receipt)).text, name,
-                      label_count(json_count(live->rates, name)).text, json_count(target, "edges"), json_count(target, "corpus"), findings, plural(findings));
+            page_line(page, STYLE_PLAIN,
+                      "%s left: %s: %s exec/s, %" PRIu64 " edges, corpus %" PRIu64
+                      ", %zu finding%s",
+                      whole_seconds(left_of(receipt)).text, name,
+                      label_count(json_count(live->rates, name)).text, json_count(target, "edges"),
+                      json_count(target, "corpus"), findings, plural(findings));
     }
 }
 

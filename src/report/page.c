@@ -54,7 +54,10 @@ enum style style_of(const char *word) {
         return STYLE_GOOD;
     if (text_index(word, (const char *[]){"fail", "new", "unconfirmed", "finding", NULL}) >= 0)
         return STYLE_BAD;
-    return text_index(word, (const char *[]){"inconclusive", "flaky", "blocked", "did-not-run", NULL}) >= 0 ? STYLE_WARN : STYLE_FAINT;
+    return text_index(
+               word, (const char *[]){"inconclusive", "flaky", "blocked", "did-not-run", NULL}) >= 0
+               ? STYLE_WARN
+               : STYLE_FAINT;
 }
 
 int column_width(const json_t *items, const char *key, int least) {

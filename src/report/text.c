@@ -16,12 +16,15 @@ void text_remedy(struct page *page, const json_t *item) {
 }
 
 static void put_figures(struct page *page, const json_t *target) {
-    page_put(page, STYLE_FAINT, "    %s executions (%s sanitized), %" PRIu64 " edges", label_count(json_count(target, "executions")).text,
-             label_count(json_count(target, "sanitized_executions")).text, json_count(target, "edges"));
+    page_put(page, STYLE_FAINT, "    %s executions (%s sanitized), %" PRIu64 " edges",
+             label_count(json_count(target, "executions")).text,
+             label_count(json_count(target, "sanitized_executions")).text,
+             json_count(target, "edges"));
     if (json_object_get(target, "corpus"))
         page_put(page, STYLE_FAINT, ", corpus %" PRIu64, json_count(target, "corpus"));
     if (json_count(target, "seeds"))
-        page_put(page, STYLE_FAINT, ", %" PRIu64 " of %" PRIu64 " seeds replayed", json_count(target, "seeds_replayed"), json_count(target, "seeds"));
+        page_put(page, STYLE_FAINT, ", %" PRIu64 " of %" PRIu64 " seeds replayed",
+                 json_count(target, "seeds_replayed"), json_count(target, "seeds"));
     page_end_line(page);
 }
 
@@ -39,7 +42,8 @@ static void put_target(struct page *page, const json_t *target, int width) {
 }
 
 void text_receipt(struct page *page, const json_t *receipt) {
-    const json_t *targets = json_object_get(receipt, "targets"), *seconds = json_object_get(receipt, "seconds"), *item;
+    const json_t *targets = json_object_get(receipt, "targets"),
+                 *seconds = json_object_get(receipt, "seconds"), *item;
     const char *verdict = json_text(receipt, "verdict");
     size_t briefs = 0;
     JSON_EACH(item, json_object_get(receipt, "findings")) {
@@ -59,8 +63,10 @@ void text_receipt(struct page *page, const json_t *receipt) {
     for (const char *at = verdict; *at; at++)
         page_put(page, style_of(verdict), "%c", toupper((unsigned char)*at));
     page_put(page, STYLE_PLAIN, ": %s", json_text(receipt, "reason"));
-    page_line(page, STYLE_FAINT, " (%s of %s, build %s)", label_duration(json_seconds(seconds, "used")).text,
-              label_duration(json_seconds(seconds, "box")).text, label_duration(json_seconds(seconds, "build")).text);
+    page_line(page, STYLE_FAINT, " (%s of %s, build %s)",
+              label_duration(json_seconds(seconds, "used")).text,
+              label_duration(json_seconds(seconds, "box")).text,
+              label_duration(json_seconds(seconds, "build")).text);
     page_line(page, STYLE_FAINT, "%s", json_text(receipt, "evidence"));
 }
 
@@ -69,36 +75,50 @@ void text_statistics(struct page *page, const json_t *receipt) {
     JSON_EACH(target, json_object_get(receipt, "targets")) {
         if (!json_object_get(target, "means"))
             continue;
-        page_line(page, STYLE_STRONG, "%s: %s of fuzzing, %s of it sanitized; %" PRIu64 " crashes", json_text(target, "name"),
-                  label_duration(json_seconds(target, "seconds")).text, label_duration(json_seconds(target, "sanitized_seconds")).text,
+        page_line(page, STYLE_STRONG, "%s: %s of fuzzing, %s of it sanitized; %" PRIu64 " crashes",
+                  json_text(target, "name"), label_duration(json_seconds(target, "seconds")).text,
+                  label_duration(json_seconds(target, "sanitized_seconds")).text,
                   json_count(target, "crashes"));
         page_line(page, STYLE_FAINT, "  %-10s %12s %8s", "means", "executions", "kept");
         JSON_EACH(mean, json_object_get(target, "means"))
-            page_line(page, STYLE_PLAIN, "  %-10s %12s %8" PRIu64, json_text(mean, "name"), label_count(json_count(mean, "executions")).text, json_count(mean, "kept"));
+            page_line(page, STYLE_PLAIN, "  %-10s %12s %8" PRIu64, json_text(mean, "name"),
+                      label_count(json_count(mean, "executions")).text, json_count(mean, "kept"));
         page_end_line(page);
     }
 }
 
 void text_plan(struct page *page, const json_t *plan) {
-    const json_t *targets = json_object_get(plan, "targets"), *seconds = json_object_get(plan, "seconds"), *target;
-    bool dry = json_is_true(json_object_get(plan, "dry_run")), ready = json_is_true(json_object_get(plan, "ready"));
+    const json_t *targets = json_object_get(plan, "targets"),
+                 *seconds = json_object_get(plan, "seconds"), *target;
+    bool dry = json_is_true(json_object_get(plan, "dry_run")),
+         ready = json_is_true(json_object_get(plan, "ready"));
     JSON_EACH(target, targets) {
-        page_put(page, STYLE_STRONG, "%-*s  ", column_width(targets, "name", 0), json_text(target, "name"));
+        page_put(page, STYLE_STRONG, "%-*s  ", column_width(targets, "name", 0),
+                 json_text(target, "name"));
         if (!json_text_is(target, "plan", "run")) {
             page_put(page, style_of(json_text(target, "plan")), "%s", json_text(target, "plan"));
-            page_line(page, STYLE_PLAIN, "  %s%s", json_text_is(target, "posture", "optional") ? "optional: " : "", json_text(target, "reason"));
+            page_line(page, STYLE_PLAIN, "  %s%s",
+                      json_text_is(target, "posture", "optional") ? "optional: " : "",
+                      json_text(target, "reason"));
             text_remedy(page, target);
             continue;
         }
         uint64_t sources = json_count(target, "sources"), seeds = json_count(target, "seeds");
         page_line(page, STYLE_PLAIN, "%s  %s, %" PRIu64 " source%s, %zu builds, %" PRIu64 " seed%s",
-                  dry ? "would run" : json_is_true(json_object_get(target, "cached")) ? "cached" : "built", json_text(target, "compiler"),
-                  sources, plural(sources), json_object_size(json_object_get(target, "builds")), seeds, plural(seeds));
+                  dry                                               ? "would run"
+                  : json_is_true(json_object_get(target, "cached")) ? "cached"
+                                                                    : "built",
+                  json_text(target, "compiler"), sources, plural(sources),
+                  json_object_size(json_object_get(target, "builds")), seeds, plural(seeds));
     }
     if (dry)
-        page_line(page, ready ? STYLE_PLAIN : STYLE_WARN, "Dry run: nothing was built or run. A box of %s on %" PRIu64 " core%s %s.",
-                  label_duration(json_seconds(seconds, "box")).text, json_count(plan, "jobs"), plural(json_count(plan, "jobs")),
+        page_line(page, ready ? STYLE_PLAIN : STYLE_WARN,
+                  "Dry run: nothing was built or run. A box of %s on %" PRIu64 " core%s %s.",
+                  label_duration(json_seconds(seconds, "box")).text, json_count(plan, "jobs"),
+                  plural(json_count(plan, "jobs")),
                   ready ? "has no blockers" : "would be inconclusive");
     else
-        page_line(page, ready ? STYLE_PLAIN : STYLE_WARN, "%s in %s.", ready ? "Built" : "Not all required targets were built", label_duration(json_seconds(seconds, "build")).text);
+        page_line(page, ready ? STYLE_PLAIN : STYLE_WARN, "%s in %s.",
+                  ready ? "Built" : "Not all required targets were built",
+                  label_duration(json_seconds(seconds, "build")).text);
 }

@@ -14,7 +14,8 @@ struct store {
     sqlite3 *db;
 };
 
-/* Entry n takes the schema from version n to n + 1. An entry that has been released never changes. */
+/* Entry n takes the schema from version n to n + 1. An entry that has been released never changes.
+ */
 static const char *const migrations[] = {
     "CREATE TABLE runs(id TEXT PRIMARY KEY, receipt TEXT NOT NULL);"
     "CREATE TABLE findings(id TEXT PRIMARY KEY, finding TEXT NOT NULL);"
@@ -26,7 +27,9 @@ static bool fail(const struct store *store, struct error *error) {
     int code = sqlite3_errcode(store->db);
     error_set(error, "cannot use %s: %s", store->path, sqlite3_errmsg(store->db));
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
-        return error_hint(error, "move the file away; the corpus and the inputs of findings are plain files beside it");
+        return error_hint(
+            error,
+            "move the file away; the corpus and the inputs of findings are plain files beside it");
     return error_hint(error, "check that the disk has room and that the folder can be written");
 }
 
@@ -35,13 +38,16 @@ static bool run(struct store *store, const char *sql, struct error *error) {
 }
 
 /* Binds `texts`, up to a NULL. If there is a `rows` array, it gets each first column, as JSON. */
-static bool query(struct store *store, const char *sql, const char *const *texts, json_t *rows, struct error *error) {
+static bool query(struct store *store, const char *sql, const char *const *texts, json_t *rows,
+                  struct error *error) {
     sqlite3_stmt *statement = NULL;
     int status = sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL);
     for (int i = 0; status == SQLITE_OK && texts[i]; i++)
         status = sqlite3_bind_text(statement, i + 1, texts[i], -1, SQLITE_STATIC);
-    while ((status == SQLITE_OK || status == SQLITE_ROW) && (status = sqlite3_step(statement)) == SQLITE_ROW)
-        json_array_append_new(rows, json_loads((const char *)sqlite3_column_text(statement, 0), JSON_DECODE_ANY, NULL));
+    while ((status == SQLITE_OK || status == SQLITE_ROW) &&
+           (status = sqlite3_step(statement)) == SQLITE_ROW)
+        json_array_append_new(rows, json_loads((const char *)sqlite3_column_text(statement, 0),
+                                               JSON_DECODE_ANY, NULL));
     bool ok = status == SQLITE_DONE || fail(store, error);
     sqlite3_finalize(statement);
     return ok;
@@ -53,12 +59,16 @@ static bool migrate(struct store *store, struct error *error) {
     size_t version = (size_t)json_integer_value(json_array_get(rows, 0));
     json_decref(rows);
     if (ok && version > LENGTH(migrations)) {
-        error_usage(error, "%s has schema version %zu, and this fuzzgate reads up to %zu", store->path, version, LENGTH(migrations));
+        error_usage(error, "%s has schema version %zu, and this fuzzgate reads up to %zu",
+                    store->path, version, LENGTH(migrations));
         return error_hint(error, "upgrade fuzzgate, or choose another folder with --state");
     }
     ok = ok && run(store, "PRAGMA synchronous=NORMAL; PRAGMA journal_mode=WAL", error);
     for (; ok && version < LENGTH(migrations); version++)
-        ok = run(store, arena_printf(&store->arena, "BEGIN IMMEDIATE; %s PRAGMA user_version=%zu; COMMIT", migrations[version], version + 1), error);
+        ok = run(store,
+                 arena_printf(&store->arena, "BEGIN IMMEDIATE; %s PRAGMA user_version=%zu; COMMIT",
+                              migrations[version], version + 1),
+                 error);
     return ok;
 }
 
@@ -68,7 +78,8 @@ bool store_open(const char *path, struct store **result, struct error *error) {
     /* SQLite does not wait for another process that is switching the same new file to WAL. */
     int lock = file_lock(arena_printf(&store->arena, "%s.lock", path), true);
     bool ok = lock >= 0 || error_system(error, "lock", path);
-    ok = ok && (sqlite3_open(path_absolute(&store->arena, path), &store->db) == SQLITE_OK || fail(store, error));
+    ok = ok && (sqlite3_open(path_absolute(&store->arena, path), &store->db) == SQLITE_OK ||
+                fail(store, error));
     ok = ok && sqlite3_busy_timeout(store->db, BUSY_MS) == SQLITE_OK && migrate(store, error);
     if (lock >= 0)
         close(lock);
@@ -86,7 +97,8 @@ void store_close(struct store *store) {
     free(store);
 }
 
-static bool put(struct store *store, const char *sql, const char *id, const json_t *document, struct error *error) {
+static bool put(struct store *store, const char *sql, const char *id, const json_t *document,
+                struct error *error) {
     char *text = json_dumps(document, JSON_COMPACT | JSON_REAL_PRECISION(15));
     bool ok = query(store, sql, (const char *[]){id, text, NULL}, NULL, error);
     free(text);
@@ -94,26 +106,35 @@ static bool put(struct store *store, const char *sql, const char *id, const json
 }
 
 bool store_put_run(struct store *store, const json_t *receipt, struct error *error) {
-    return put(store, "INSERT INTO runs VALUES(?1, ?2) ON CONFLICT(id) DO UPDATE SET receipt = ?2", json_text(receipt, "run"), receipt, error);
+    return put(store, "INSERT INTO runs VALUES(?1, ?2) ON CONFLICT(id) DO UPDATE SET receipt = ?2",
+               json_text(receipt, "run"), receipt, error);
 }
 
 bool store_put_finding(struct store *store, const json_t *finding, struct error *error) {
-    return put(store, "INSERT INTO findings VALUES(?1, ?2) ON CONFLICT(id) DO UPDATE SET finding = ?2", json_text(finding, "id"), finding, error);
+    return put(store,
+               "INSERT INTO findings VALUES(?1, ?2) ON CONFLICT(id) DO UPDATE SET finding = ?2",
+               json_text(finding, "id"), finding, error);
 }
 
 bool store_runs(struct store *store, const char *prefix, json_t **receipts, struct error *error) {
     *receipts = json_array();
-    return query(store, "SELECT receipt FROM runs WHERE substr(id, 1, length(?1)) = ?1 ORDER BY rowid DESC LIMIT 2",
-                 (const char *[]){prefix, NULL}, *receipts, error);
+    return query(
+        store,
+        "SELECT receipt FROM runs WHERE substr(id, 1, length(?1)) = ?1 ORDER BY rowid DESC LIMIT 2",
+        (const char *[]){prefix, NULL}, *receipts, error);
 }
 
-bool store_findings(struct store *store, const char *prefix, json_t **findings, struct error *error) {
+bool store_findings(struct store *store, const char *prefix, json_t **findings,
+                    struct error *error) {
     *findings = json_array();
-    return query(store, "SELECT finding FROM findings WHERE substr(id, 1, length(?1)) = ?1 ORDER BY rowid",
+    return query(store,
+                 "SELECT finding FROM findings WHERE substr(id, 1, length(?1)) = ?1 ORDER BY rowid",
                  (const char *[]){prefix, NULL}, *findings, error);
 }
 
-bool store_add_probe(struct store *store, const char *target, const char *input_sha1, const char *outcome, struct error *error) {
-    return query(store, "INSERT OR REPLACE INTO probes(target, input_sha1, outcome) VALUES(?1, ?2, ?3)",
+bool store_add_probe(struct store *store, const char *target, const char *input_sha1,
+                     const char *outcome, struct error *error) {
+    return query(store,
+                 "INSERT OR REPLACE INTO probes(target, input_sha1, outcome) VALUES(?1, ?2, ?3)",
                  (const char *[]){target, input_sha1, outcome, NULL}, NULL, error);
 }

@@ -16,8 +16,10 @@ MUST_USE bool store_put_run(struct store *store, const json_t *receipt, struct e
 MUST_USE bool store_put_finding(struct store *store, const json_t *finding, struct error *error);
 
 /* A new array of those whose id starts with `prefix`. Runs come newest first, and at most two. */
-MUST_USE bool store_runs(struct store *store, const char *prefix, json_t **receipts, struct error *error);
-MUST_USE bool store_findings(struct store *store, const char *prefix, json_t **findings, struct error *error);
+MUST_USE bool store_runs(struct store *store, const char *prefix, json_t **receipts,
+                         struct error *error);
+MUST_USE bool store_findings(struct store *store, const char *prefix, json_t **findings,
+                             struct error *error);
 
 /* `outcome` is `clean` or a finding's id. */
 MUST_USE bool store_add_probe(struct store *store, const char *target, const char *input_sha1,

@@ -34,7 +34,8 @@ static bool lend_harnesses(const struct search *search, struct error *error) {
     for (size_t i = 0; ok && i < search->harnesses.count; i++) {
         const char *path = search->harnesses.items[i];
         if (!path_exists(path) && !text_starts(path, "../"))
-            ok = file_read(path_join(search->arena, search->ledger->project->root, path), SOURCE_MAX_BYTES, &text, error) &&
+            ok = file_read(path_join(search->arena, search->ledger->project->root, path),
+                           SOURCE_MAX_BYTES, &text, error) &&
                  file_replace_lazily(path, buffer_view(&text), error);
     }
     buffer_release(&text);
@@ -48,7 +49,8 @@ static const struct target *target_at_commit(const struct search *search, struct
     struct buffer text = {0};
     struct error ignored;
     struct config config;
-    if (path && file_read(path, CONFIG_MAX_BYTES, &text, &ignored) && config_parse(&project->arena, path, buffer_view(&text), &config, &ignored)) {
+    if (path && file_read(path, CONFIG_MAX_BYTES, &text, &ignored) &&
+        config_parse(&project->arena, path, buffer_view(&text), &config, &ignored)) {
         for (size_t i = 0; i < config.targets.count; i++) {
             if (strcmp(config.targets.items[i]->name, target->name) == 0) {
                 struct target *mixed = arena_take(&project->arena, sizeof *mixed);
@@ -64,23 +66,33 @@ static const struct target *target_at_commit(const struct search *search, struct
     return target;
 }
 
-static const char *probe_commit(const struct search *search, struct project *project, const struct build *build, const char **why) {
+static const char *probe_commit(const struct search *search, struct project *project,
+                                const struct build *build, const char **why) {
     struct triage triage;
     struct sequence sequence = sequence_decode(&project->arena, search->bisection->input);
     const char *result = "good";
     triage_open(&triage, &(struct ledger){.project = project}, NULL, build, (struct pastime){0});
     *why = "the input runs clean";
-    for (size_t try = 0; try < CONFIRM_TRIES * build->variant_count && strcmp(result, "good") == 0; try++) {
-        struct observation seen = probe_run(&triage.probe, (struct trial){.variant = try % build->variant_count, .sequence = &sequence},
-                                            now() + START_SECONDS + build->target->timeout);
-        struct faults faults = seen.sight == SIGHT_FAULT ? faults_seen(&triage, search->arena, &seen) : (struct faults){0};
+    for (size_t try = 0; try < CONFIRM_TRIES * build->variant_count && strcmp(result, "good") == 0;
+         try++) {
+        struct observation seen =
+            probe_run(&triage.probe,
+                      (struct trial){.variant = try % build->variant_count, .sequence = &sequence},
+                      now() + START_SECONDS + build->target->timeout);
+        struct faults faults = seen.sight == SIGHT_FAULT
+                                   ? faults_seen(&triage, search->arena, &seen)
+                                   : (struct faults){0};
         for (size_t i = 0; i < faults.count; i++)
             result = strcmp(faults.items[i].id, search->bisection->id) == 0 ? "bad" : result;
         if (faults.count)
-            *why = arena_printf(search->arena, "%s%s", strcmp(result, "bad") == 0 ? "" : "another signature: ", faults.items->summary);
+            *why = arena_printf(
+                search->arena, "%s%s",
+                strcmp(result, "bad") == 0 ? "" : "another signature: ", faults.items->summary);
         if (seen.sight == SIGHT_LATE || seen.sight == SIGHT_BROKEN) {
             result = "skip";
-            *why = arena_printf(search->arena, "%s", triage.probe.obstacle.reason ? triage.probe.obstacle.reason : "it did not run");
+            *why = arena_printf(search->arena, "%s",
+                                triage.probe.obstacle.reason ? triage.probe.obstacle.reason
+                                                             : "it did not run");
         }
         if (seen.cause == CAUSE_HANG)
             break;
@@ -90,10 +102,15 @@ static const char *probe_commit(const struct search *search, struct project *pro
 }
 
 /* Builds and probes what is checked out. */
-static bool try_commit(const struct search *search, const char *commit, const char **result, struct error *error) {
+static bool try_commit(const struct search *search, const char *commit, const char **result,
+                       struct error *error) {
     const struct project *user = search->ledger->project;
-    struct project project = {.root = search->root, .start = search->root, .compiler = user->compiler, .config = user->config,
-                              .state = path_join(search->arena, search->folder, "state"), .cache = path_join(search->arena, search->folder, "cache")};
+    struct project project = {.root = search->root,
+                              .start = search->root,
+                              .compiler = user->compiler,
+                              .config = user->config,
+                              .state = path_join(search->arena, search->folder, "state"),
+                              .cache = path_join(search->arena, search->folder, "cache")};
     struct builder builder;
     struct build build = {.obstacle.reason = "the project's folder is not there"};
     bool ok = GIT(search->arena, search->tree, NULL, error, "clean", "-qfdx");
@@ -110,32 +127,41 @@ static bool try_commit(const struct search *search, const char *commit, const ch
            (!events_interrupt() || error_set(error, "interrupted"));
 }
 
-static bool resolve(const struct search *search, const char *revision, const char **commit, struct error *error) {
+static bool resolve(const struct search *search, const char *revision, const char **commit,
+                    struct error *error) {
     struct bytes output;
-    if (!GIT(search->arena, NULL, &output, error, "rev-parse", "--verify", "--quiet", "--end-of-options", arena_printf(search->arena, "%s^{commit}", revision))) {
+    if (!GIT(search->arena, NULL, &output, error, "rev-parse", "--verify", "--quiet",
+             "--end-of-options", arena_printf(search->arena, "%s^{commit}", revision))) {
         error_usage(error, "'%s' is not a commit of this repository", revision);
-        return error_hint(error, "name a branch, tag or commit; a shallow clone needs `git fetch --unshallow` first");
+        return error_hint(
+            error,
+            "name a branch, tag or commit; a shallow clone needs `git fetch --unshallow` first");
     }
     *commit = output.data;
     return true;
 }
 
 /* git takes both ends on trust, and would then name a commit whatever the truth. */
-static bool check_end(const struct search *search, const char *commit, const char *typed, const char *expected, struct error *error) {
+static bool check_end(const struct search *search, const char *commit, const char *typed,
+                      const char *expected, struct error *error) {
     const char *result;
-    if (!GIT(search->arena, search->tree, NULL, error, "checkout", "-qf", "--detach", commit) || !try_commit(search, commit, &result, error))
+    if (!GIT(search->arena, search->tree, NULL, error, "checkout", "-qf", "--detach", commit) ||
+        !try_commit(search, commit, &result, error))
         return false;
-    if (strcmp(result, expected) == 0 || (strcmp(result, "skip") == 0 && strcmp(expected, "good") == 0))
+    if (strcmp(result, expected) == 0 ||
+        (strcmp(result, "skip") == 0 && strcmp(expected, "good") == 0))
         return true;
     if (strcmp(expected, "good") == 0) {
         error_usage(error, "the finding is already there at %s", typed);
         return error_hint(error, "give an older commit to --good");
     }
     error_usage(error, "the finding does not show at %s", typed);
-    return error_hint(error, "commit the change that has it, or name a commit that has it with --bad");
+    return error_hint(error,
+                      "commit the change that has it, or name a commit that has it with --bad");
 }
 
-static bool narrow(const struct search *search, const char *good, const char *bad, struct error *error) {
+static bool narrow(const struct search *search, const char *good, const char *bad,
+                   struct error *error) {
     struct arena *arena = search->arena;
     struct strings tried = {0};
     struct bytes output;
@@ -145,18 +171,21 @@ static bool narrow(const struct search *search, const char *good, const char *ba
         return false;
     for (;;) {
         const char *result;
-        if (!GIT(arena, search->tree, &output, error, "rev-list", "refs/bisect/bad", "--not", "--glob=refs/bisect/good-*", "--"))
+        if (!GIT(arena, search->tree, &output, error, "rev-list", "refs/bisect/bad", "--not",
+                 "--glob=refs/bisect/good-*", "--"))
             return false;
         search->bisection->candidates = lines_of(arena, output);
         if (!GIT(arena, search->tree, &output, error, "rev-parse", "HEAD"))
             return false;
         if (search->bisection->candidates.count <= 1 || strings_contain(tried, output.data))
-            return search->bisection->candidates.count || error_set(error, "git bisect left no candidate");
+            return search->bisection->candidates.count ||
+                   error_set(error, "git bisect left no candidate");
         strings_add(arena, &tried, output.data);
         if (!try_commit(search, output.data, &result, error))
             return false;
         /* It fails when only skipped commits are left, which the next round sees as well. */
-        if (!GIT(arena, search->tree, NULL, &ending, "bisect", result) && !strstr(ending.message, "skip")) {
+        if (!GIT(arena, search->tree, NULL, &ending, "bisect", result) &&
+            !strstr(ending.message, "skip")) {
             *error = ending;
             return false;
         }
@@ -171,23 +200,33 @@ bool bisect_run(struct ledger *ledger, struct bisection *bisection, struct error
     struct bytes top, subject = {0};
     const char *good = NULL, *bad = NULL;
     if (!GIT(arena, NULL, &top, error, "rev-parse", "--show-toplevel"))
-        return error_usage(error, "bisect needs a git repository, and %s is not in one", project->root);
-    if (!resolve(&search, bisection->good, &good, error) || !resolve(&search, bisection->bad, &bad, error))
+        return error_usage(error, "bisect needs a git repository, and %s is not in one",
+                           project->root);
+    if (!resolve(&search, bisection->good, &good, error) ||
+        !resolve(&search, bisection->bad, &bad, error))
         return false;
-    if (strcmp(good, bad) == 0 || !GIT(arena, NULL, NULL, error, "merge-base", "--is-ancestor", good, bad))
-        return error_usage(error, "%s is not an earlier commit in the history of %s", bisection->good, bisection->bad);
+    if (strcmp(good, bad) == 0 ||
+        !GIT(arena, NULL, NULL, error, "merge-base", "--is-ancestor", good, bad))
+        return error_usage(error, "%s is not an earlier commit in the history of %s",
+                           bisection->good, bisection->bad);
     if (sources_expand(arena, bisection->target, &sources, error))
         for (size_t i = 0; i < sources.count; i++)
             if (source_defines_harness(sources.items[i]))
                 strings_add(arena, &search.harnesses, sources.items[i]);
-    search.folder = path_absolute(arena, arena_printf(arena, "%s/bisect-%d", project->state, (int)getpid()));
+    search.folder =
+        path_absolute(arena, arena_printf(arena, "%s/bisect-%d", project->state, (int)getpid()));
     search.tree = path_join(arena, search.folder, "tree");
-    search.root = strcmp(top.data, project->root) == 0 ? search.tree : path_join(arena, search.tree, path_relative(top.data, project->root));
+    search.root = strcmp(top.data, project->root) == 0
+                      ? search.tree
+                      : path_join(arena, search.tree, path_relative(top.data, project->root));
     path_remove(search.folder);
-    bool ok = GIT(arena, NULL, NULL, error, "clone", "-q", "--shared", "--no-checkout", "--", top.data, search.tree) &&
-              check_end(&search, bad, bisection->bad, "bad", error) && check_end(&search, good, bisection->good, "good", error) &&
+    bool ok = GIT(arena, NULL, NULL, error, "clone", "-q", "--shared", "--no-checkout", "--",
+                  top.data, search.tree) &&
+              check_end(&search, bad, bisection->bad, "bad", error) &&
+              check_end(&search, good, bisection->good, "good", error) &&
               narrow(&search, good, bad, error) &&
-              GIT(arena, search.tree, &subject, error, "log", "-1", "--format=%s", bisection->candidates.items[0], "--");
+              GIT(arena, search.tree, &subject, error, "log", "-1", "--format=%s",
+                  bisection->candidates.items[0], "--");
     bisection->subject = subject.data;
     path_remove(search.folder);
     return ok;

@@ -84,15 +84,18 @@ static void set_kind(struct fault *fault, const char *kind, const char *class) {
     fault->class = class;
 }
 
-static void classify(struct arena *arena, struct fault *fault, const struct kind *row, struct bytes heading) {
+static void classify(struct arena *arena, struct fault *fault, const struct kind *row,
+                     struct bytes heading) {
     while (*row->text && !has(heading, row->text))
         row++;
-    set_kind(fault, row->kind ? row->kind : short_copy(arena, bytes_until(heading, " :")), row->class);
+    set_kind(fault, row->kind ? row->kind : short_copy(arena, bytes_until(heading, " :")),
+             row->class);
     fault->family = row->family ? row->family : fault->kind;
 }
 
 /* A line such as `    #3 0x4f1234  (/path/program+0x4f1234)`. */
-static bool parse_frame(struct symbols *symbols, struct bytes line, uint64_t *depth, struct frames *frames) {
+static bool parse_frame(struct symbols *symbols, struct bytes line, uint64_t *depth,
+                        struct frames *frames) {
     char module[PATH_MAX];
     line = bytes_trim(line);
     struct bytes path = bytes_after(line, " ("), offset = {0};
@@ -110,7 +113,8 @@ static bool parse_frame(struct symbols *symbols, struct bytes line, uint64_t *de
     return true;
 }
 
-static void read_traces(struct arena *arena, struct symbols *symbols, struct bytes report, struct fault *fault) {
+static void read_traces(struct arena *arena, struct symbols *symbols, struct bytes report,
+                        struct fault *fault) {
     struct bytes line, title = {0};
     struct trace *trace = NULL;
     struct frames frames;
@@ -118,7 +122,9 @@ static void read_traces(struct arena *arena, struct symbols *symbols, struct byt
     for (uint64_t depth; bytes_next_line(&report, &line);) {
         if (!parse_frame(symbols, line, &depth, &frames)) {
             if (bytes_trim(line).size && !has(line, "Hint: ") && !has(line, "note: "))
-                title = has(line, "==") && bytes_after(bytes_after(line, "=="), "==").data ? bytes_after(bytes_after(line, "=="), "==") : line;
+                title = has(line, "==") && bytes_after(bytes_after(line, "=="), "==").data
+                            ? bytes_after(bytes_after(line, "=="), "==")
+                            : line;
             continue;
         }
         if (depth == 0 || !trace) {
@@ -128,7 +134,8 @@ static void read_traces(struct arena *arena, struct symbols *symbols, struct byt
             trace->title = short_copy(arena, title);
             below_harness = false;
         }
-        for (size_t i = 0; i < frames.count && !below_harness && trace->frames.count < MAX_FRAMES; i++) {
+        for (size_t i = 0; i < frames.count && !below_harness && trace->frames.count < MAX_FRAMES;
+             i++) {
             *LIST_PUSH(arena, &trace->frames) = frames.items[i];
             below_harness = strcmp(frames.items[i].function, "LLVMFuzzerTestOneInput") == 0;
         }
@@ -137,7 +144,8 @@ static void read_traces(struct arena *arena, struct symbols *symbols, struct byt
 
 static bool is_heading(struct bytes line) {
     return has(line, ": runtime error: ") ||
-           (has(line, "Sanitizer: ") && (has(line, "ERROR: ") || has(line, "WARNING: ")) && !has(line, "failed to")) ||
+           (has(line, "Sanitizer: ") && (has(line, "ERROR: ") || has(line, "WARNING: ")) &&
+            !has(line, "failed to")) ||
            (bytes_start(line, ENGINE_TAG) && !has(line, " sample") && !has(line, " leak"));
 }
 
@@ -159,8 +167,10 @@ static struct bytes last_words(struct bytes log, struct bytes report, const char
     return found;
 }
 
-static void explain_abort(struct arena *arena, struct fault *fault, struct bytes log, struct bytes report) {
-    struct bytes assertion = last_words(log, report, ": Assertion "), type = last_words(log, report, "throwing an instance of '");
+static void explain_abort(struct arena *arena, struct fault *fault, struct bytes log,
+                          struct bytes report) {
+    struct bytes assertion = last_words(log, report, ": Assertion "),
+                 type = last_words(log, report, "throwing an instance of '");
     if (assertion.data) {
         assertion = bytes_until(assertion, "\n");
         assertion.size -= assertion.size && assertion.data[assertion.size - 1] == '.';
@@ -175,9 +185,12 @@ static void explain_abort(struct arena *arena, struct fault *fault, struct bytes
 static void read_undefined(struct arena *arena, struct fault *fault, struct bytes heading) {
     static const char marker[] = ": runtime error: ";
     struct bytes message = bytes_after(heading, marker);
-    char *place = arena_copy(arena, (struct bytes){heading.data, heading.size - message.size - strlen(marker)});
+    char *place = arena_copy(
+        arena, (struct bytes){heading.data, heading.size - message.size - strlen(marker)});
     classify(arena, fault, undefined_kinds, message);
-    fault->detail = short_copy(arena, bytes_start(message, "signed integer overflow: ") ? bytes_after(message, ": ") : message);
+    fault->detail = short_copy(arena, bytes_start(message, "signed integer overflow: ")
+                                          ? bytes_after(message, ": ")
+                                          : message);
     char *name = (char *)path_name(place), *colon = strchr(name, ':');
     if (colon) {
         *colon = '\0';
@@ -186,7 +199,8 @@ static void read_undefined(struct arena *arena, struct fault *fault, struct byte
     }
 }
 
-static void read_sanitizer(struct arena *arena, struct fault *fault, struct bytes heading, struct bytes report) {
+static void read_sanitizer(struct arena *arena, struct fault *fault, struct bytes heading,
+                           struct bytes report) {
     struct bytes message = bytes_after(heading, "Sanitizer: "), start = bytes_until(report, "#");
     classify(arena, fault, sanitizer_kinds, message);
     if (has(heading, "WARNING: ThreadSanitizer") && !has(message, "use-after-free")) {
@@ -197,15 +211,19 @@ static void read_sanitizer(struct arena *arena, struct fault *fault, struct byte
     fault->access = has(start, "WRITE ") ? "write" : has(start, "READ ") ? "read" : NULL;
     struct bytes size = bytes_after(start, " of size ");
     if (fault->access)
-        fault->detail = size.data ? arena_printf(arena, "%s of %llu", fault->access, (unsigned long long)number_at(size, 10)) : fault->access;
+        fault->detail = size.data ? arena_printf(arena, "%s of %llu", fault->access,
+                                                 (unsigned long long)number_at(size, 10))
+                                  : fault->access;
     struct bytes address = bytes_after(message, "SEGV on unknown address 0x");
-    if (address.data && number_at(address, 16) < NULL_PAGE_BYTES && !has(start, "high value address"))
+    if (address.data && number_at(address, 16) < NULL_PAGE_BYTES &&
+        !has(start, "high value address"))
         set_kind(fault, "null-dereference", "memory");
 }
 
 static void read_signal(struct arena *arena, struct fault *fault, int number) {
     const char *name = sigabbrev_np(number);
-    if (number == SIGSEGV || number == SIGBUS || number == SIGABRT || number == SIGILL || number == SIGTRAP || number == SIGFPE)
+    if (number == SIGSEGV || number == SIGBUS || number == SIGABRT || number == SIGILL ||
+        number == SIGTRAP || number == SIGFPE)
         classify(arena, fault, sanitizer_kinds, bytes_of(name));
     else
         set_kind(fault, name ? arena_printf(arena, "SIG%s", name) : "signal", "abort");
@@ -221,12 +239,14 @@ static struct faults split_leaks(struct arena *arena, const struct fault *whole)
         *fault = (struct fault){.items = &whole->items[i], .count = 1};
         set_kind(fault, "leak", "leak");
         uint64_t size = number_at(bytes_after(bytes_of(whole->items[i].title), " of "), 10);
-        fault->detail = arena_printf(arena, "%llu byte%s allocated", (unsigned long long)size, plural(size));
+        fault->detail =
+            arena_printf(arena, "%llu byte%s allocated", (unsigned long long)size, plural(size));
     }
     return faults;
 }
 
-static void read_death(struct arena *arena, struct fault *fault, struct death death, struct bytes report) {
+static void read_death(struct arena *arena, struct fault *fault, struct death death,
+                       struct bytes report) {
     struct bytes heading = bytes_until(report, "\n");
     if (bytes_start(heading, ENGINE_TAG "stack-overflow"))
         set_kind(fault, "stack-overflow", "memory");
@@ -240,7 +260,8 @@ static void read_death(struct arena *arena, struct fault *fault, struct death de
         read_signal(arena, fault, WTERMSIG(death.wait_status));
     else {
         set_kind(fault, "exit", "abort");
-        fault->detail = arena_printf(arena, "the process %s", describe_ending(arena, death.wait_status));
+        fault->detail =
+            arena_printf(arena, "the process %s", describe_ending(arena, death.wait_status));
     }
     if (strcmp(fault->kind, "abort") == 0)
         explain_abort(arena, fault, death.log, report);
@@ -253,7 +274,8 @@ static void read_death(struct arena *arena, struct fault *fault, struct death de
 struct faults diagnose(struct arena *arena, struct symbols *symbols, struct death death) {
     struct fault fault = {0};
     struct faults faults = {0};
-    struct bytes report = last_report(death.log), samples = bytes_after(death.log, ENGINE_TAG "sample");
+    struct bytes report = last_report(death.log),
+                 samples = bytes_after(death.log, ENGINE_TAG "sample");
     if (death.cause == CAUSE_HANG) {
         set_kind(&fault, "timeout", "hang");
         fault.keying = KEYING_SAMPLES;
@@ -269,7 +291,8 @@ struct faults diagnose(struct arena *arena, struct symbols *symbols, struct deat
         set_kind(&fault, "leak", "leak");
     } else if (death.cause == CAUSE_EXIT) {
         set_kind(&fault, "exit", "abort");
-        fault.detail = arena_printf(arena, "status %s", short_copy(arena, bytes_after(report, "exit ")));
+        fault.detail =
+            arena_printf(arena, "status %s", short_copy(arena, bytes_after(report, "exit ")));
     } else {
         read_death(arena, &fault, death, report);
     }
@@ -291,11 +314,14 @@ void symbolise_log(struct symbols *symbols, struct bytes log, struct buffer *out
             continue;
         }
         number = depth ? number : 0;
-        for (const struct frame *frame = frames.items; frame < frames.items + frames.count; frame++) {
+        for (const struct frame *frame = frames.items; frame < frames.items + frames.count;
+             frame++) {
             if (frame->file)
-                buffer_printf(out, "    #%zu %s %s:%u\n", number++, frame->function, frame->file, frame->line);
+                buffer_printf(out, "    #%zu %s %s:%u\n", number++, frame->function, frame->file,
+                              frame->line);
             else
-                buffer_printf(out, "    #%zu %s (%s)\n", number++, frame->function, path_name(frame->module));
+                buffer_printf(out, "    #%zu %s (%s)\n", number++, frame->function,
+                              path_name(frame->module));
         }
     }
 }

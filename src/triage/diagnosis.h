@@ -33,7 +33,7 @@ struct fault {
 
     /* Set by `signature_assign`. */
     const char *id, *signature, *summary;
-    const char *place; /* the signature without the kind */
+    const char *place;    /* the signature without the kind */
     struct frames frames; /* the project's own, from the faulty one down */
 };
 

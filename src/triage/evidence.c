@@ -33,16 +33,22 @@ static struct faults signed_faults(struct triage *triage, struct arena *arena, s
     return faults;
 }
 
-struct faults faults_seen(struct triage *triage, struct arena *arena, const struct observation *seen) {
-    return signed_faults(triage, arena, (struct death){seen->cause, seen->wait_status, seen->log, seen->executions});
+struct faults faults_seen(struct triage *triage, struct arena *arena,
+                          const struct observation *seen) {
+    return signed_faults(
+        triage, arena, (struct death){seen->cause, seen->wait_status, seen->log, seen->executions});
 }
 
-struct faults faults_of_incident(struct triage *triage, struct arena *arena, const struct incident *incident) {
-    return signed_faults(triage, arena, (struct death){incident->cause, incident->wait_status, incident->log, incident->executions});
+struct faults faults_of_incident(struct triage *triage, struct arena *arena,
+                                 const struct incident *incident) {
+    return signed_faults(triage, arena,
+                         (struct death){incident->cause, incident->wait_status, incident->log,
+                                        incident->executions});
 }
 
 static void learn(struct triage *triage, const struct fault *fault) {
-    triage->advice.leak_known |= strcmp(fault->class, "leak") == 0 || strcmp(fault->kind, "memory-growth") == 0;
+    triage->advice.leak_known |=
+        strcmp(fault->class, "leak") == 0 || strcmp(fault->kind, "memory-growth") == 0;
     triage->has_memory_finding |= strcmp(fault->class, "memory") == 0;
 }
 
@@ -54,26 +60,34 @@ bool is_confirmed(struct triage *triage, const struct fault *fault) {
     return true;
 }
 
-void evidence_record(struct triage *triage, const struct evidence *evidence, const struct lead *lead, const char *status) {
+void evidence_record(struct triage *triage, const struct evidence *evidence,
+                     const struct lead *lead, const char *status) {
     struct ledger *ledger = triage->ledger;
     struct buffer input = {0}, log = {0};
     struct error error;
     sequence_encode(&evidence->sequence, &input);
     symbolise_log(&triage->symbols, evidence->log, &log);
-    ledger_record(ledger, &(struct sighting){triage->build, evidence->variant, &evidence->fault, buffer_view(&input),
-                                             buffer_view(&input), buffer_view(&log), status, evidence->reproduced,
+    ledger_record(ledger, &(struct sighting){triage->build, evidence->variant, &evidence->fault,
+                                             buffer_view(&input), buffer_view(&input),
+                                             buffer_view(&log), status, evidence->reproduced,
                                              evidence->tries, lead ? lead->seconds : 0});
     if (evidence->reproduced) {
         learn(triage, &evidence->fault);
-        ledger_note(ledger, store_add_probe(ledger->store, triage->build->target->name, digest_sha1(buffer_view(&input)).hex, evidence->fault.id, &error), &error);
+        ledger_note(ledger,
+                    store_add_probe(ledger->store, triage->build->target->name,
+                                    digest_sha1(buffer_view(&input)).hex, evidence->fault.id,
+                                    &error),
+                    &error);
     }
     buffer_release(&input);
     buffer_release(&log);
 }
 
 /* Where the observation shows the evidence's fault, it takes that observation's details. */
-static bool shows(struct triage *triage, struct arena *arena, const struct observation *seen, struct evidence *evidence) {
-    struct faults faults = seen->sight == SIGHT_FAULT ? faults_seen(triage, arena, seen) : (struct faults){0};
+static bool shows(struct triage *triage, struct arena *arena, const struct observation *seen,
+                  struct evidence *evidence) {
+    struct faults faults =
+        seen->sight == SIGHT_FAULT ? faults_seen(triage, arena, seen) : (struct faults){0};
     for (size_t i = 0; i < faults.count; i++) {
         if (strcmp(faults.items[i].id, evidence->fault.id) == 0) {
             evidence->fault = faults.items[i];
@@ -89,7 +103,10 @@ void evidence_repeat(struct triage *triage, struct evidence *evidence, double de
     struct evidence copy = *evidence;
     deadline = earlier(deadline, now() + repeat_seconds);
     while (evidence->tries < CONFIRM_TRIES && strcmp(evidence->fault.class, "hang") != 0) {
-        struct observation seen = probe_run(&triage->probe, (struct trial){.variant = evidence->variant, .sequence = &evidence->sequence}, deadline);
+        struct observation seen =
+            probe_run(&triage->probe,
+                      (struct trial){.variant = evidence->variant, .sequence = &evidence->sequence},
+                      deadline);
         if (seen.sight == SIGHT_LATE || seen.sight == SIGHT_BROKEN)
             break;
         evidence->tries++;
@@ -115,22 +132,30 @@ static bool matches(void *context, const struct observation *seen, const struct 
         if (strcmp(fault->id, shrinking->evidence->fault.id) == 0) {
             same = true;
         } else if (!is_confirmed(triage, fault) && !strings_contain(triage->strays, fault->id)) {
-            strings_add(&triage->arena, &triage->strays, arena_copy(&triage->arena, bytes_of(fault->id)));
+            strings_add(&triage->arena, &triage->strays,
+                        arena_copy(&triage->arena, bytes_of(fault->id)));
             stray = true;
         }
     }
     if (stray) {
-        sequence_encode(&(struct sequence){&ran->items[seen->passed < ran->count ? seen->passed : ran->count - 1], 1, 1, 0}, &input);
-        triage_accept(triage, &(struct incident){shrinking->evidence->variant, seen->cause, seen->wait_status,
-                                                 buffer_view(&input), seen->log, *ran, seen->executions, true});
+        sequence_encode(
+            &(struct sequence){
+                &ran->items[seen->passed < ran->count ? seen->passed : ran->count - 1], 1, 1, 0},
+            &input);
+        triage_accept(triage, &(struct incident){shrinking->evidence->variant, seen->cause,
+                                                 seen->wait_status, buffer_view(&input), seen->log,
+                                                 *ran, seen->executions, true});
     }
     buffer_release(&input);
     arena_release(&arena);
     return same;
 }
 
-static bool adopt_if_it_holds(struct triage *triage, struct arena *arena, struct evidence *evidence, struct sequence sequence, double deadline) {
-    struct observation seen = probe_run(&triage->probe, (struct trial){.variant = evidence->variant, .sequence = &sequence}, deadline);
+static bool adopt_if_it_holds(struct triage *triage, struct arena *arena, struct evidence *evidence,
+                              struct sequence sequence, double deadline) {
+    struct observation seen =
+        probe_run(&triage->probe,
+                  (struct trial){.variant = evidence->variant, .sequence = &sequence}, deadline);
     if (!shows(triage, arena, &seen, evidence))
         return false;
     evidence->sequence = sequence;
@@ -139,52 +164,64 @@ static bool adopt_if_it_holds(struct triage *triage, struct arena *arena, struct
 }
 
 /* False if the smaller input failed on its own. */
-static bool shrink_input(struct triage *triage, struct arena *arena, struct evidence *evidence, struct goal goal, double deadline) {
+static bool shrink_input(struct triage *triage, struct arena *arena, struct evidence *evidence,
+                         struct goal goal, double deadline) {
     struct buffer input = {0};
     buffer_set(&input, evidence->sequence.items[0]);
     goal.patience /= goal.one_at_a_time ? ONE_AT_A_TIME_DEARER : 1;
     minimize_input(&goal, &input);
     struct bytes result = {arena_copy(arena, buffer_view(&input)), input.size};
     buffer_release(&input);
-    return result.size == evidence->sequence.items[0].size || adopt_if_it_holds(triage, arena, evidence, sequence_of(arena, result), deadline);
+    return result.size == evidence->sequence.items[0].size ||
+           adopt_if_it_holds(triage, arena, evidence, sequence_of(arena, result), deadline);
 }
 
-void evidence_shrink(struct triage *triage, struct arena *arena, struct evidence *evidence, bool inputs_too,
-                     bool thorough, double deadline) {
+void evidence_shrink(struct triage *triage, struct arena *arena, struct evidence *evidence,
+                     bool inputs_too, bool thorough, double deadline) {
     const char *class = evidence->fault.class;
     double timeout = triage->build->target->timeout;
-    bool hang = strcmp(class, "hang") == 0, dear = strcmp(class, "oom") == 0 || strcmp(class, "slow") == 0;
+    bool hang = strcmp(class, "hang") == 0,
+         dear = strcmp(class, "oom") == 0 || strcmp(class, "slow") == 0;
     /* The end of the time is for running the result on its own, with the real limit. */
     double reserve = hang ? timeout + 1 : (deadline - now()) / 5;
-    struct goal goal = {.probe = &triage->probe, .variant = evidence->variant, .deadline = deadline - reserve,
-                        .hang_limit = dear ? timeout : earlier(timeout, hang ? least_hang_limit : later(1, 2 * triage->slowest)),
+    struct goal goal = {.probe = &triage->probe,
+                        .variant = evidence->variant,
+                        .deadline = deadline - reserve,
+                        .hang_limit = dear ? timeout
+                                           : earlier(timeout, hang ? least_hang_limit
+                                                                   : later(1, 2 * triage->slowest)),
                         .one_at_a_time = strcmp(class, "leak") == 0 || strcmp(class, "oom") == 0,
                         .patience = thorough ? THOROUGH_PATIENCE : QUICK_PATIENCE,
-                        .matches = matches, .context = &(struct shrinking){triage, evidence}};
+                        .matches = matches,
+                        .context = &(struct shrinking){triage, evidence}};
     if (!sequence_is_single(&evidence->sequence)) {
         struct sequence shorter = evidence->sequence;
         minimize_sequence(&goal, arena, &shorter);
         if (shorter.count < evidence->sequence.count)
             adopt_if_it_holds(triage, arena, evidence, shorter, deadline);
     }
-    if (inputs_too && sequence_is_single(&evidence->sequence) && !shrink_input(triage, arena, evidence, goal, deadline) && !goal.one_at_a_time) {
+    if (inputs_too && sequence_is_single(&evidence->sequence) &&
+        !shrink_input(triage, arena, evidence, goal, deadline) && !goal.one_at_a_time) {
         goal.one_at_a_time = true;
         shrink_input(triage, arena, evidence, goal, deadline);
     }
 }
 
-struct outcome triage_minimize(struct triage *triage, const json_t *finding, bool thorough, double deadline) {
+struct outcome triage_minimize(struct triage *triage, const json_t *finding, bool thorough,
+                               double deadline) {
     struct arena arena = {0};
     struct buffer input = {0}, result = {0};
     struct error error;
     struct outcome outcome = {.sight = SIGHT_BROKEN};
     struct evidence evidence = {.fault.id = arena_copy(&arena, bytes_of(json_text(finding, "id")))};
     for (size_t i = 0; i < triage->build->variant_count; i++)
-        evidence.variant = json_text_is(finding, "build", triage->build->variants[i].name) ? i : evidence.variant;
+        evidence.variant =
+            json_text_is(finding, "build", triage->build->variants[i].name) ? i : evidence.variant;
     bool read = ledger_read_input(triage->ledger, finding, &input, &error), holds = false;
     ledger_note(triage->ledger, read, &error);
     for (int try = 0; read && !holds && try < CONFIRM_TRIES; try++)
-        holds = adopt_if_it_holds(triage, &arena, &evidence, sequence_decode(&arena, buffer_view(&input)), deadline);
+        holds = adopt_if_it_holds(triage, &arena, &evidence,
+                                  sequence_decode(&arena, buffer_view(&input)), deadline);
     if (holds) {
         evidence_shrink(triage, &arena, &evidence, true, thorough, deadline);
         sequence_encode(&evidence.sequence, &result);

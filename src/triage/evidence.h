@@ -20,20 +20,23 @@ void leads_push(struct leads *leads, struct lead *lead);
 struct lead *leads_pop(struct leads *leads);
 
 /* With signatures. */
-struct faults faults_seen(struct triage *triage, struct arena *arena, const struct observation *observation);
-struct faults faults_of_incident(struct triage *triage, struct arena *arena, const struct incident *incident);
+struct faults faults_seen(struct triage *triage, struct arena *arena,
+                          const struct observation *observation);
+struct faults faults_of_incident(struct triage *triage, struct arena *arena,
+                                 const struct incident *incident);
 
 /* Whether this command has confirmed the fault already; the target is then added to it. */
 bool is_confirmed(struct triage *triage, const struct fault *fault);
 
-void evidence_record(struct triage *triage, const struct evidence *evidence, const struct lead *lead, const char *status);
+void evidence_record(struct triage *triage, const struct evidence *evidence,
+                     const struct lead *lead, const char *status);
 
 /* Runs it until there have been CONFIRM_TRIES, or those take too long. */
 void evidence_repeat(struct triage *triage, struct evidence *evidence, double deadline);
 
 /* Shrinks the sequence, and then its input if it comes down to one, and takes the new log. */
-void evidence_shrink(struct triage *triage, struct arena *arena, struct evidence *evidence, bool inputs_too,
-                     bool thorough, double deadline);
+void evidence_shrink(struct triage *triage, struct arena *arena, struct evidence *evidence,
+                     bool inputs_too, bool thorough, double deadline);
 
 /* Finds out what a lead is. With SIGHT_CLEAN and a lead that was seen, it did not reproduce. */
 struct outcome investigate(struct triage *triage, const struct lead *lead, double deadline);

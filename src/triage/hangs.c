@@ -23,7 +23,8 @@ void suspect_hang(struct triage *triage, struct lead *lead) {
             alike += other->key && strcmp(other->key, lead->key) == 0;
         /* While one suspect is being looked at, more of them only cost time. */
         if (triage->suspects.count || triage->hang_keys.count)
-            triage->advice.hang_limit = later(later(least_limit, 1.5 * triage->slowest), triage->advice.hang_limit / 4);
+            triage->advice.hang_limit =
+                later(later(least_limit, 1.5 * triage->slowest), triage->advice.hang_limit / 4);
     }
     if (is_explained(triage, lead) || alike >= SUSPECTS_PER_KEY)
         lead_free(lead, true);
@@ -36,18 +37,24 @@ void suspect_hang(struct triage *triage, struct lead *lead) {
 static void note_hang(struct triage *triage, struct lead *lead, const struct observation *seen) {
     struct fault *fault = faults_seen(triage, &lead->arena, seen).items;
     if (!is_confirmed(triage, fault))
-        evidence_record(triage, &(struct evidence){*fault, triage->solo.trial.variant, triage->suspect_input, seen->log, 1, 1}, lead, "new");
+        evidence_record(triage,
+                        &(struct evidence){*fault, triage->solo.trial.variant,
+                                           triage->suspect_input, seen->log, 1, 1},
+                        lead, "new");
     const char *keys[] = {fault->id, lead->key};
     for (size_t i = 0; i < LENGTH(keys); i++)
         if (keys[i] && !strings_contain(triage->hang_keys, keys[i]))
-            strings_add(&triage->arena, &triage->hang_keys, arena_copy(&triage->arena, bytes_of(keys[i])));
+            strings_add(&triage->arena, &triage->hang_keys,
+                        arena_copy(&triage->arena, bytes_of(keys[i])));
 }
 
 static void note_slow(struct triage *triage, const struct lead *lead, double seconds) {
     double timeout = triage->build->target->timeout;
     triage->slow_inputs += !lead->incident.unseen;
     triage->slowest = later(triage->slowest, seconds);
-    triage->advice.hang_limit = earlier(timeout, later(triage->advice.hang_limit, triage->hang_keys.count ? 1.5 * seconds : later(1, 1.5 * seconds)));
+    triage->advice.hang_limit =
+        earlier(timeout, later(triage->advice.hang_limit,
+                               triage->hang_keys.count ? 1.5 * seconds : later(1, 1.5 * seconds)));
     if (lead->recheck)
         settle_fixed(triage, lead);
 }
@@ -55,22 +62,28 @@ static void note_slow(struct triage *triage, const struct lead *lead, double sec
 static void start_solo(struct triage *triage, size_t variant) {
     struct lead *lead = triage->suspects.first;
     triage->suspect_input = sequence_decode(&lead->arena, lead->incident.input);
-    probe_start(&triage->solo, (struct trial){.variant = variant, .sequence = &triage->suspect_input});
+    probe_start(&triage->solo,
+                (struct trial){.variant = variant, .sequence = &triage->suspect_input});
     triage->solo_running = true;
 }
 
 /* A suspect that was cut short is harmless only where slower inputs have ended by themselves. */
 static void give_up(struct triage *triage, struct lead *lead, double ran) {
     bool harmless = lead->optional || is_explained(triage, lead) ||
-                    (!lead->recheck && triage->slow_inputs && triage->slowest > least_patience && ran < triage_patience(triage));
+                    (!lead->recheck && triage->slow_inputs && triage->slowest > least_patience &&
+                     ran < triage_patience(triage));
     const char *input = lead->recheck ? ledger_path(triage->ledger, lead->recheck, "input")
-                        : lead->path  ? arena_printf(&triage->arena, "%s.input", lead->path) : "a seed";
+                        : lead->path  ? arena_printf(&triage->arena, "%s.input", lead->path)
+                                      : "a seed";
     triage->unchecked_known |= lead->optional;
     if (!harmless && !triage->obstacle.reason)
         triage->obstacle = (struct obstacle){
             "the box ended before a possible hang was confirmed",
-            arena_printf(&triage->arena, "give it more time than its `timeout` of %s, or lower that; the next run starts with %s",
-                         label_duration(triage->build->target->timeout).text, input), NULL};
+            arena_printf(&triage->arena,
+                         "give it more time than its `timeout` of %s, or lower that; the next run "
+                         "starts with %s",
+                         label_duration(triage->build->target->timeout).text, input),
+            NULL};
     lead_free(lead, is_explained(triage, lead));
 }
 
@@ -87,7 +100,8 @@ bool triage_poll(struct triage *triage, double deadline) {
             return true;
         triage->solo_running = false;
         /* The optimiser can make a loop endless that ends under the sanitizers. */
-        if (seen.sight == SIGHT_CLEAN && triage->solo.trial.variant != lead->incident.variant && seen.seconds < least_patience) {
+        if (seen.sight == SIGHT_CLEAN && triage->solo.trial.variant != lead->incident.variant &&
+            seen.seconds < least_patience) {
             start_solo(triage, lead->incident.variant);
             continue;
         }

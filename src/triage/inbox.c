@@ -23,7 +23,8 @@ struct lead *lead_new(const struct incident *incident) {
     lead->incident.log = copy_bytes(&lead->arena, incident->log);
     lead->incident.history = (struct sequence){0};
     for (size_t i = 0; i < incident->history.count; i++)
-        *LIST_PUSH(&lead->arena, &lead->incident.history) = copy_bytes(&lead->arena, incident->history.items[i]);
+        *LIST_PUSH(&lead->arena, &lead->incident.history) =
+            copy_bytes(&lead->arena, incident->history.items[i]);
     return lead;
 }
 
@@ -47,12 +48,14 @@ static int lock_all(struct arena *arena, const struct inbox *inbox) {
     return file_lock(arena_printf(arena, "%s.lock", inbox->folder), true);
 }
 
-bool inbox_open(struct inbox *inbox, struct project *project, const char *run, struct error *error) {
+bool inbox_open(struct inbox *inbox, struct project *project, const char *run,
+                struct error *error) {
     struct arena *arena = &project->arena;
     *inbox = (struct inbox){.folder = path_join(arena, project->state, "inbox")};
     const char *own = path_join(arena, inbox->folder, run);
     int all = lock_all(arena, inbox);
-    bool ok = folder_make(own, error) && ((inbox->lock = lock_part(arena, own)) >= 0 || error_system(error, "lock", own));
+    bool ok = folder_make(own, error) &&
+              ((inbox->lock = lock_part(arena, own)) >= 0 || error_system(error, "lock", own));
     inbox->own = ok ? own : NULL;
     if (all >= 0)
         close(all);
@@ -80,22 +83,26 @@ static const char *next_path(struct arena *arena, struct inbox *inbox, const str
     return arena_printf(arena, "%s/%s/%zu", inbox->own, build->target->name, ++inbox->serial);
 }
 
-bool inbox_put(struct inbox *inbox, const struct build *build, struct lead *lead, struct error *error) {
+bool inbox_put(struct inbox *inbox, const struct build *build, struct lead *lead,
+               struct error *error) {
     const struct incident *incident = &lead->incident;
     struct arena *arena = &lead->arena;
     struct buffer facts = {0}, history = {0};
     lead->path = next_path(arena, inbox, build);
     if (!file_replace_lazily(part_path(arena, lead->path, "input"), incident->input, error))
         return false;
-    json_t *object = json_pack("{s:s, s:i, s:i, s:I, s:o}", "build", build->variants[incident->variant].name, "cause",
-                               (int)incident->cause, "wait_status", incident->wait_status, "executions",
-                               (json_int_t)incident->executions, "log", json_from_bytes(incident->log));
+    json_t *object =
+        json_pack("{s:s, s:i, s:i, s:I, s:o}", "build", build->variants[incident->variant].name,
+                  "cause", (int)incident->cause, "wait_status", incident->wait_status, "executions",
+                  (json_int_t)incident->executions, "log", json_from_bytes(incident->log));
     json_write(&facts, object);
     json_decref(object);
     if (incident->history.count > 1)
         sequence_encode(&incident->history, &history);
-    bool ok = file_replace_lazily(part_path(arena, lead->path, "json"), buffer_view(&facts), error) &&
-              (!history.size || file_replace_lazily(part_path(arena, lead->path, "history"), buffer_view(&history), error));
+    bool ok =
+        file_replace_lazily(part_path(arena, lead->path, "json"), buffer_view(&facts), error) &&
+        (!history.size || file_replace_lazily(part_path(arena, lead->path, "history"),
+                                              buffer_view(&history), error));
     buffer_release(&facts);
     buffer_release(&history);
     return ok;
@@ -108,10 +115,14 @@ static struct lead *load(struct arena *arena, const char *path, const struct bui
     struct lead *lead = NULL;
     json_t *facts = json_load_file(part_path(arena, path, "json"), 0, NULL);
     if (file_read(part_path(arena, path, "input"), FINDING_MAX_BYTES, &input, &ignored)) {
-        struct incident incident = {.input = buffer_view(&input), .unseen = true, .executions = json_count(facts, "executions"),
-                                    .cause = json_count(facts, "cause") == CAUSE_HANG ? CAUSE_HANG : CAUSE_DEATH};
+        struct incident incident = {
+            .input = buffer_view(&input),
+            .unseen = true,
+            .executions = json_count(facts, "executions"),
+            .cause = json_count(facts, "cause") == CAUSE_HANG ? CAUSE_HANG : CAUSE_DEATH};
         for (size_t i = 0; i < build->variant_count; i++)
-            incident.variant = json_text_is(facts, "build", build->variants[i].name) ? i : incident.variant;
+            incident.variant =
+                json_text_is(facts, "build", build->variants[i].name) ? i : incident.variant;
         if (file_read(part_path(arena, path, "history"), FINDING_MAX_BYTES, &history, &ignored))
             incident.history = sequence_decode(arena, buffer_view(&history));
         lead = lead_new(&incident);
@@ -123,7 +134,8 @@ static struct lead *load(struct arena *arena, const char *path, const struct bui
     return lead;
 }
 
-static void take_part(struct arena *arena, struct inbox *inbox, const struct build *build, const char *part, struct lead **leads) {
+static void take_part(struct arena *arena, struct inbox *inbox, const struct build *build,
+                      const char *part, struct lead **leads) {
     struct strings files = {0};
     struct error ignored;
     if (!folder_files(arena, path_join(arena, part, build->target->name), &files, &ignored))
@@ -131,11 +143,13 @@ static void take_part(struct arena *arena, struct inbox *inbox, const struct bui
     for (size_t i = 0; i < files.count; i++) {
         if (!text_ends(files.items[i], ".input"))
             continue;
-        const char *from = arena_copy(arena, (struct bytes){files.items[i], strlen(files.items[i]) - strlen(".input")});
+        const char *from = arena_copy(
+            arena, (struct bytes){files.items[i], strlen(files.items[i]) - strlen(".input")});
         const char *to = next_path(arena, inbox, build);
         bool moved = folder_make(path_folder(arena, to), &ignored);
         for (size_t e = 0; e < LENGTH(endings); e++)
-            moved = rename(part_path(arena, from, endings[e]), part_path(arena, to, endings[e])) == 0;
+            moved =
+                rename(part_path(arena, from, endings[e]), part_path(arena, to, endings[e])) == 0;
         struct lead *lead = moved ? load(arena, to, build) : NULL;
         if (lead) {
             lead->next = *leads;

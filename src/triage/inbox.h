@@ -27,10 +27,12 @@ struct inbox {
     size_t serial;
 };
 
-MUST_USE bool inbox_open(struct inbox *inbox, struct project *project, const char *run, struct error *error);
+MUST_USE bool inbox_open(struct inbox *inbox, struct project *project, const char *run,
+                         struct error *error);
 void inbox_close(struct inbox *inbox);
 
-MUST_USE bool inbox_put(struct inbox *inbox, const struct build *build, struct lead *lead, struct error *error);
+MUST_USE bool inbox_put(struct inbox *inbox, const struct build *build, struct lead *lead,
+                        struct error *error);
 
 /* Moves what ended runs left for this target into our part, and returns it as a list. */
 struct lead *inbox_take_leftovers(struct inbox *inbox, const struct build *build);

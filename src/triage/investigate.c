@@ -34,16 +34,20 @@ static bool all_confirmed(struct inquiry *inquiry) {
 
 /* A crash without sanitizers is often a late effect of what they stop at once. A leak explains
  * nothing but itself, and one input's leak not those of a whole process. */
-static bool explains(struct inquiry *inquiry, const struct fault *fault, const struct sequence *sequence) {
+static bool explains(struct inquiry *inquiry, const struct fault *fault,
+                     const struct sequence *sequence) {
     const struct fault *first = inquiry->first.items;
     if (!inquiry->first.count)
-        return !is_class(fault, "leak") || inquiry->lead->incident.history.count <= 1 || sequence->count > 1;
+        return !is_class(fault, "leak") || inquiry->lead->incident.history.count <= 1 ||
+               sequence->count > 1;
     if (is_class(first, "leak"))
-        return is_class(fault, "leak") && (all_confirmed(inquiry) || sequence->count >= inquiry->lead->incident.history.count);
+        return is_class(fault, "leak") &&
+               (all_confirmed(inquiry) || sequence->count >= inquiry->lead->incident.history.count);
     if (is_class(first, "oom"))
         return is_class(fault, "oom") || is_class(fault, "leak");
     return (strcmp(fault->place, first->place) == 0 && is_class(fault, first->class)) ||
-           (!is_class(fault, "leak") && (!is_sanitized(inquiry) || is_class(first, "race") == is_class(fault, "race")));
+           (!is_class(fault, "leak") &&
+            (!is_sanitized(inquiry) || is_class(first, "race") == is_class(fault, "race")));
 }
 
 /* The input that the finding has already stays if it is no larger and still shows the fault. */
@@ -54,14 +58,24 @@ static void prefer_stored_input(struct inquiry *inquiry, struct evidence *eviden
     struct error ignored;
     sequence_encode(&evidence->sequence, &fresh);
     if (!is_class(&evidence->fault, "hang") &&
-        file_read(ledger_path(triage->ledger, evidence->fault.id, "input"), fresh.size, &stored, &ignored) &&
+        file_read(ledger_path(triage->ledger, evidence->fault.id, "input"), fresh.size, &stored,
+                  &ignored) &&
         !bytes_equal(buffer_view(&stored), buffer_view(&fresh))) {
-        struct sequence sequence = sequence_decode(arena, (struct bytes){arena_copy(arena, buffer_view(&stored)), stored.size});
-        struct observation seen = probe_run(&triage->probe, (struct trial){.variant = evidence->variant, .sequence = &sequence}, inquiry->deadline);
-        struct faults faults = seen.sight == SIGHT_FAULT ? faults_seen(triage, arena, &seen) : (struct faults){0};
+        struct sequence sequence = sequence_decode(
+            arena, (struct bytes){arena_copy(arena, buffer_view(&stored)), stored.size});
+        struct observation seen = probe_run(
+            &triage->probe, (struct trial){.variant = evidence->variant, .sequence = &sequence},
+            inquiry->deadline);
+        struct faults faults =
+            seen.sight == SIGHT_FAULT ? faults_seen(triage, arena, &seen) : (struct faults){0};
         for (size_t i = 0; i < faults.count; i++)
             if (strcmp(faults.items[i].id, evidence->fault.id) == 0)
-                *evidence = (struct evidence){faults.items[i], evidence->variant, sequence, {arena_copy(arena, seen.log), seen.log.size}, 1, 1};
+                *evidence = (struct evidence){faults.items[i],
+                                              evidence->variant,
+                                              sequence,
+                                              {arena_copy(arena, seen.log), seen.log.size},
+                                              1,
+                                              1};
     }
     buffer_release(&stored);
     buffer_release(&fresh);
@@ -72,7 +86,8 @@ static void confirm(struct inquiry *inquiry, struct evidence evidence) {
     const char *id = arena_copy(&triage->arena, bytes_of(evidence.fault.id));
     bool rechecked = inquiry->lead->recheck && strcmp(inquiry->lead->recheck, id) == 0;
     if (!rechecked && !sequence_is_single(&evidence.sequence))
-        evidence_shrink(triage, &inquiry->arena, &evidence, false, false, earlier(inquiry->deadline, now() + narrow_seconds));
+        evidence_shrink(triage, &inquiry->arena, &evidence, false, false,
+                        earlier(inquiry->deadline, now() + narrow_seconds));
     prefer_stored_input(inquiry, &evidence);
     evidence_repeat(triage, &evidence, inquiry->deadline);
     evidence_record(triage, &evidence, inquiry->lead, "new");
@@ -81,12 +96,15 @@ static void confirm(struct inquiry *inquiry, struct evidence evidence) {
 }
 
 /* Runs `sequence` on a build, and puts what it shows on record. `misses` tries went before. */
-static void attempt(struct inquiry *inquiry, size_t variant, struct sequence sequence, unsigned misses) {
+static void attempt(struct inquiry *inquiry, size_t variant, struct sequence sequence,
+                    unsigned misses) {
     struct triage *triage = inquiry->triage;
     struct arena *arena = &inquiry->arena;
     if (inquiry->over || !sequence.count)
         return;
-    struct observation seen = probe_run(&triage->probe, (struct trial){.variant = variant, .sequence = &sequence}, inquiry->deadline);
+    struct observation seen =
+        probe_run(&triage->probe, (struct trial){.variant = variant, .sequence = &sequence},
+                  inquiry->deadline);
     if (seen.sight == SIGHT_LATE || seen.sight == SIGHT_BROKEN) {
         inquiry->outcome.sight = seen.sight;
         inquiry->over = true;
@@ -101,7 +119,8 @@ static void attempt(struct inquiry *inquiry, size_t variant, struct sequence seq
         if (!is_confirmed(triage, fault))
             confirm(inquiry, (struct evidence){*fault, variant, sequence, log, 1, 1 + misses});
         if (!strings_contain(inquiry->outcome.ids, fault->id))
-            strings_add(&triage->arena, &inquiry->outcome.ids, arena_copy(&triage->arena, bytes_of(fault->id)));
+            strings_add(&triage->arena, &inquiry->outcome.ids,
+                        arena_copy(&triage->arena, bytes_of(fault->id)));
         inquiry->over |= explains(inquiry, fault, &sequence);
     }
     if (inquiry->over)
@@ -118,11 +137,15 @@ static struct sequence with_corpus(struct inquiry *inquiry, const struct sequenc
     struct buffer file = {0};
     struct error ignored;
     if (!project_seed_files(arena, target, &paths, &ignored) ||
-        !folder_files(arena, project_corpus_folder(triage->ledger->project, target), &paths, &ignored))
+        !folder_files(arena, project_corpus_folder(triage->ledger->project, target), &paths,
+                      &ignored))
         return all;
-    for (size_t i = 0, bytes = 0; i < paths.count && i < EARLIER_MAX_INPUTS && bytes < EARLIER_MAX_BYTES; i++, bytes += file.size)
+    for (size_t i = 0, bytes = 0;
+         i < paths.count && i < EARLIER_MAX_INPUTS && bytes < EARLIER_MAX_BYTES;
+         i++, bytes += file.size)
         if (file_read(paths.items[i], EARLIER_MAX_BYTES, &file, &ignored))
-            *LIST_PUSH(arena, &all) = (struct bytes){arena_copy(arena, buffer_view(&file)), file.size};
+            *LIST_PUSH(arena, &all) =
+                (struct bytes){arena_copy(arena, buffer_view(&file)), file.size};
     buffer_release(&file);
     for (size_t i = 0; i < history->count; i++)
         *LIST_PUSH(arena, &all) = history->items[i];
@@ -133,7 +156,8 @@ static void attempt_with_earlier_inputs(struct inquiry *inquiry) {
     const struct incident *incident = &inquiry->lead->incident;
     struct sequence history = incident->history;
     size_t variant = incident->variant;
-    if (inquiry->over || incident->executions <= 1 || !history.count || incident->cause == CAUSE_SLOW)
+    if (inquiry->over || incident->executions <= 1 || !history.count ||
+        incident->cause == CAUSE_SLOW)
         return;
     if (!is_sanitized(inquiry) && incident->cause != CAUSE_MEMORY)
         attempt(inquiry, 0, history, 0);
@@ -148,7 +172,8 @@ static void attempt_with_earlier_inputs(struct inquiry *inquiry) {
 static json_t *rechecked_finding(struct triage *triage, const struct lead *lead) {
     struct error ignored;
     json_t *finding = NULL;
-    return lead->recheck && ledger_find(triage->ledger, lead->recheck, &finding, &ignored) ? finding : NULL;
+    return lead->recheck && ledger_find(triage->ledger, lead->recheck, &finding, &ignored) ? finding
+                                                                                           : NULL;
 }
 
 /* A clean run says nothing unless the check that found the fault is still there. */
@@ -159,7 +184,8 @@ void settle_fixed(struct triage *triage, const struct lead *lead) {
     bool fixed = finding && !json_text_is(finding, "status", "flaky");
     JSON_EACH(name, json_object_get(finding, "sanitizers"))
         for (size_t i = 0; sanitizer_names[i]; i++)
-            fixed &= strcmp(sanitizer_names[i], json_string_value(name)) != 0 || target->sanitizers >> i & 1;
+            fixed &= strcmp(sanitizer_names[i], json_string_value(name)) != 0 ||
+                     target->sanitizers >> i & 1;
     if (json_text_is(finding, "class", "leak"))
         fixed &= target->leaks && figures && !figures->leaks_unchecked;
     if (json_text_is(finding, "class", "slow"))
@@ -171,9 +197,11 @@ void settle_fixed(struct triage *triage, const struct lead *lead) {
 
 static unsigned tries_for(struct triage *triage, const struct lead *lead) {
     json_t *finding = rechecked_finding(triage, lead);
-    bool unsteady = json_count(finding, "reproduced") < json_count(finding, "tries") && json_text_is(finding, "status", "new");
+    bool unsteady = json_count(finding, "reproduced") < json_count(finding, "tries") &&
+                    json_text_is(finding, "status", "new");
     json_decref(finding);
-    if (lead->incident.cause == CAUSE_MEMORY || lead->incident.cause == CAUSE_LEAK || lead->incident.cause == CAUSE_SLOW)
+    if (lead->incident.cause == CAUSE_MEMORY || lead->incident.cause == CAUSE_LEAK ||
+        lead->incident.cause == CAUSE_SLOW)
         return 1;
     return unsteady ? UNSTEADY_TRIES : lead->recheck || !lead->incident.unseen ? CONFIRM_TRIES : 1;
 }
@@ -191,7 +219,8 @@ struct outcome investigate(struct triage *triage, const struct lead *lead, doubl
     }
     for (size_t variant = 0; variant < triage->build->variant_count; variant++)
         attempt(&inquiry, variant, alone, 0);
-    for (unsigned misses = 1, tries = inquiry.over ? 0 : tries_for(triage, lead); misses < tries; misses++)
+    for (unsigned misses = 1, tries = inquiry.over ? 0 : tries_for(triage, lead); misses < tries;
+         misses++)
         attempt(&inquiry, incident->variant, alone, misses);
     if (incident->cause == CAUSE_MEMORY && triage->advice.leak_known && !inquiry.over)
         inquiry.outcome.sight = SIGHT_FAULT;

@@ -32,12 +32,14 @@ void ledger_note(struct ledger *ledger, bool ok, const struct error *error) {
 }
 
 const char *ledger_path(struct ledger *ledger, const char *id, const char *name) {
-    return arena_printf(&ledger->project->arena, "%s/findings/%s/%s", ledger->project->state, id, name);
+    return arena_printf(&ledger->project->arena, "%s/findings/%s/%s", ledger->project->state, id,
+                        name);
 }
 
 /* Another run may be writing the same finding. */
 static int lock_findings(struct ledger *ledger) {
-    return file_lock(path_join(&ledger->project->arena, ledger->project->state, "findings.lock"), true);
+    return file_lock(path_join(&ledger->project->arena, ledger->project->state, "findings.lock"),
+                     true);
 }
 
 static json_t *stored(struct ledger *ledger, const char *id) {
@@ -55,7 +57,8 @@ static json_t *frames_json(struct frames frames) {
         const struct frame *frame = &frames.items[i];
         json_t *item = json_object();
         json_put_text(item, "function", frame->function);
-        json_put_text(item, frame->file ? "file" : "module", frame->file ? frame->file : path_name(frame->module));
+        json_put_text(item, frame->file ? "file" : "module",
+                      frame->file ? frame->file : path_name(frame->module));
         if (frame->file && frame->line)
             json_put_count(item, "line", frame->line);
         json_array_append_new(array, item);
@@ -80,7 +83,9 @@ static void describe_input(json_t *finding, struct bytes input) {
     if (input.size <= INLINE_INPUT_BYTES)
         json_put_text(finding, "input_base64", base64_encode(&arena, input));
     if (!sequence_is_single(&sequence))
-        json_object_set_new(finding, "sequence", json_pack("{s:I, s:I}", "inputs", (json_int_t)sequence.count, "rounds", (json_int_t)sequence.rounds));
+        json_object_set_new(finding, "sequence",
+                            json_pack("{s:I, s:I}", "inputs", (json_int_t)sequence.count, "rounds",
+                                      (json_int_t)sequence.rounds));
     arena_release(&arena);
 }
 
@@ -88,7 +93,8 @@ static json_t *describe(struct ledger *ledger, const struct sighting *sighting) 
     const struct fault *fault = sighting->fault;
     const struct variant *variant = &sighting->build->variants[sighting->variant];
     const char *target = sighting->build->target->name;
-    json_t *finding = json_pack("{s:s, s:[s], s:s, s:s}", "id", fault->id, "targets", target, "class", fault->class, "status", sighting->status);
+    json_t *finding = json_pack("{s:s, s:[s], s:s, s:s}", "id", fault->id, "targets", target,
+                                "class", fault->class, "status", sighting->status);
     json_t *stacks = json_array(), *sanitizers = json_array();
     json_put_text(finding, "summary", fault->summary);
     json_object_set_new(finding, "frames", frames_json(fault->frames));
@@ -113,7 +119,8 @@ static json_t *describe(struct ledger *ledger, const struct sighting *sighting) 
         json_object_set_new(finding, "dirty", json_boolean(ledger->dirty));
     json_put_text(finding, "first_seen", label_utc("%Y-%m-%dT%H:%M:%SZ").text);
     json_object_set(finding, "last_seen", json_object_get(finding, "first_seen"));
-    for (size_t i = 0; i < fault->count && i < (fault->keying == KEYING_SAMPLES ? 1 : STORED_STACKS); i++) {
+    for (size_t i = 0;
+         i < fault->count && i < (fault->keying == KEYING_SAMPLES ? 1 : STORED_STACKS); i++) {
         json_t *stack = json_object();
         json_put_text(stack, "title", fault->items[i].title);
         json_object_set_new(stack, "frames", frames_json(fault->items[i].frames));
@@ -124,19 +131,25 @@ static json_t *describe(struct ledger *ledger, const struct sighting *sighting) 
 }
 
 /* The first original stays for good. So does an input that gives way to one that is no smaller. */
-static bool write_files(struct ledger *ledger, const struct sighting *sighting, const json_t *before, struct error *error) {
+static bool write_files(struct ledger *ledger, const struct sighting *sighting,
+                        const json_t *before, struct error *error) {
     struct arena *arena = &ledger->project->arena;
-    const char *id = sighting->fault->id, *original = ledger_path(ledger, id, "original"), *input = ledger_path(ledger, id, "input");
+    const char *id = sighting->fault->id, *original = ledger_path(ledger, id, "original"),
+               *input = ledger_path(ledger, id, "input");
     const char *log = ledger_path(ledger, id, "log");
     struct buffer old = {0};
     struct error ignored;
-    bool had = file_read(input, FINDING_MAX_BYTES, &old, &ignored), same = had && bytes_equal(buffer_view(&old), sighting->input);
+    bool had = file_read(input, FINDING_MAX_BYTES, &old, &ignored),
+         same = had && bytes_equal(buffer_view(&old), sighting->input);
     bool ok = path_exists(original) || file_replace(original, sighting->original, error);
     if (ok && had && !same && old.size <= sighting->input.size)
-        ok = file_replace(arena_printf(arena, "%s-%.8s", input, digest_sha1(buffer_view(&old)).hex), buffer_view(&old), error);
+        ok = file_replace(arena_printf(arena, "%s-%.8s", input, digest_sha1(buffer_view(&old)).hex),
+                          buffer_view(&old), error);
     buffer_release(&old);
-    bool keep_log = strcmp(sighting->status, "flaky") == 0 && json_text_is(before, "status", "flaky") && path_exists(log);
-    return ok && (same || file_replace(input, sighting->input, error)) && (keep_log || file_replace_lazily(log, sighting->log, error));
+    bool keep_log = strcmp(sighting->status, "flaky") == 0 &&
+                    json_text_is(before, "status", "flaky") && path_exists(log);
+    return ok && (same || file_replace(input, sighting->input, error)) &&
+           (keep_log || file_replace_lazily(log, sighting->log, error));
 }
 
 static void inherit(json_t *finding, const json_t *from, const char *key) {
@@ -151,7 +164,8 @@ static void inherit_targets(json_t *finding, const json_t *from) {
 }
 
 /* The row lists every target that has met the finding; a receipt, those of its own run. */
-static bool put_row(struct ledger *ledger, const json_t *finding, const json_t *before, struct error *error) {
+static bool put_row(struct ledger *ledger, const json_t *finding, const json_t *before,
+                    struct error *error) {
     json_t *row = json_deep_copy(finding);
     inherit_targets(row, before);
     bool ok = store_put_finding(ledger->store, row, error);
@@ -163,16 +177,25 @@ void ledger_record(struct ledger *ledger, const struct sighting *sighting) {
     const char *id = sighting->fault->id;
     struct error error;
     int lock = lock_findings(ledger);
-    json_t *finding = describe(ledger, sighting), *before = stored(ledger, id), *met = json_object_get(ledger->met, id);
+    json_t *finding = describe(ledger, sighting), *before = stored(ledger, id),
+           *met = json_object_get(ledger->met, id);
     inherit(finding, before, "first_seen");
     inherit(finding, met, "seconds_to_find");
     inherit_targets(finding, met);
     /* A doubtful sighting does not replace the reproducer of a finding that is still open. */
     bool doubtful = strcmp(sighting->status, "new") != 0 && json_text_is(before, "status", "new");
     if (doubtful)
-        ledger_note(ledger, file_replace(ledger_path(ledger, id, arena_printf(&ledger->project->arena, "input-%.8s", json_text(finding, "input_sha1"))), sighting->input, &error), &error);
+        ledger_note(ledger,
+                    file_replace(ledger_path(ledger, id,
+                                             arena_printf(&ledger->project->arena, "input-%.8s",
+                                                          json_text(finding, "input_sha1"))),
+                                 sighting->input, &error),
+                    &error);
     else
-        ledger_note(ledger, write_files(ledger, sighting, before, &error) && put_row(ledger, finding, before, &error), &error);
+        ledger_note(ledger,
+                    write_files(ledger, sighting, before, &error) &&
+                        put_row(ledger, finding, before, &error),
+                    &error);
     json_object_set_new(ledger->met, id, finding);
     json_decref(before);
     if (lock >= 0)
@@ -194,7 +217,8 @@ static void update(struct ledger *ledger, const char *id, const char *status, co
         close(lock);
 }
 
-const json_t *ledger_meet_again(struct ledger *ledger, const char *id, const struct target *target) {
+const json_t *ledger_meet_again(struct ledger *ledger, const char *id,
+                                const struct target *target) {
     json_t *finding = json_object_get(ledger->met, id);
     if (finding && add_target(finding, target->name))
         update(ledger, id, NULL, target->name);
@@ -207,7 +231,8 @@ void ledger_mark_fixed(struct ledger *ledger, const char *id) {
 }
 
 static json_t *from_entry(const struct known_entry *entry) {
-    json_t *finding = json_pack("{s:[], s:s, s:b}", "targets", "status", "new", "only_in_known", true);
+    json_t *finding =
+        json_pack("{s:[], s:s, s:b}", "targets", "status", "new", "only_in_known", true);
     json_put_text(finding, "id", entry->id);
     json_put_text(finding, "summary", entry->summary);
     json_put_text(finding, "signature", entry->signature);
@@ -243,9 +268,12 @@ bool ledger_find(struct ledger *ledger, const char *prefix, json_t **result, str
         }
     if (ok && matches.count == 0) {
         error_usage(error, "no finding has an id that starts with '%s'", prefix);
-        ok = error_hint(error, "`%s` lists them", project_command(ledger->project, (const char *[]){"findings", "list", NULL}));
+        ok = error_hint(
+            error, "`%s` lists them",
+            project_command(ledger->project, (const char *[]){"findings", "list", NULL}));
     } else if (ok && matches.count > 1) {
-        error_usage(error, "'%s' is ambiguous: it starts %s", prefix, strings_join(arena, matches, ", "));
+        error_usage(error, "'%s' is ambiguous: it starts %s", prefix,
+                    strings_join(arena, matches, ", "));
         ok = error_hint(error, "give more of the id");
     }
     *result = ok ? json_incref(match) : NULL;
@@ -253,11 +281,14 @@ bool ledger_find(struct ledger *ledger, const char *prefix, json_t **result, str
     return ok;
 }
 
-bool ledger_read_input(struct ledger *ledger, const json_t *finding, struct buffer *input, struct error *error) {
+bool ledger_read_input(struct ledger *ledger, const json_t *finding, struct buffer *input,
+                       struct error *error) {
     buffer_truncate(input, 0);
-    if (json_object_get(finding, "input_base64") && base64_decode(input, json_text(finding, "input_base64")))
+    if (json_object_get(finding, "input_base64") &&
+        base64_decode(input, json_text(finding, "input_base64")))
         return true;
-    return file_read(ledger_path(ledger, json_text(finding, "id"), "input"), FINDING_MAX_BYTES, input, error);
+    return file_read(ledger_path(ledger, json_text(finding, "id"), "input"), FINDING_MAX_BYTES,
+                     input, error);
 }
 
 static void add_decision(json_t *view, const struct known_entry *entry, bool in_receipt) {
@@ -267,7 +298,8 @@ static void add_decision(json_t *view, const struct known_entry *entry, bool in_
     if (known_is_expired(entry))
         json_object_set_new(view, "expired", json_true());
     else if (!json_text_is(view, "status", "fixed"))
-        json_put_text(view, "status", entry->status == DECISION_REJECTED && !in_receipt ? "rejected" : "known");
+        json_put_text(view, "status",
+                      entry->status == DECISION_REJECTED && !in_receipt ? "rejected" : "known");
 }
 
 json_t *ledger_present(struct ledger *ledger, const json_t *finding, bool in_receipt) {
@@ -285,6 +317,10 @@ json_t *ledger_present(struct ledger *ledger, const json_t *finding, bool in_rec
     json_put_text(view, "input", input);
     json_put_text(view, "original", ledger_path(ledger, id, "original"));
     json_put_text(view, "log", ledger_path(ledger, id, "log"));
-    json_put_text(view, "reproduce", project_command(ledger->project, (const char *[]){"probe", json_text(finding, "target"), input, *compiler ? "--compiler" : NULL, compiler, NULL}));
+    json_put_text(
+        view, "reproduce",
+        project_command(ledger->project,
+                        (const char *[]){"probe", json_text(finding, "target"), input,
+                                         *compiler ? "--compiler" : NULL, compiler, NULL}));
     return view;
 }

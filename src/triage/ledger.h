@@ -47,13 +47,15 @@ void ledger_mark_fixed(struct ledger *ledger, const char *id);
 
 /* A new reference to the one finding whose id starts with `prefix`. Entries of known.yaml that the
  * state does not have count too. */
-MUST_USE bool ledger_find(struct ledger *ledger, const char *prefix, json_t **finding, struct error *error);
+MUST_USE bool ledger_find(struct ledger *ledger, const char *prefix, json_t **finding,
+                          struct error *error);
 /* A new array of all. */
 MUST_USE bool ledger_all(struct ledger *ledger, json_t **findings, struct error *error);
 
 /* `name` is input, original or log. */
 const char *ledger_path(struct ledger *ledger, const char *id, const char *name);
-MUST_USE bool ledger_read_input(struct ledger *ledger, const json_t *finding, struct buffer *input, struct error *error);
+MUST_USE bool ledger_read_input(struct ledger *ledger, const json_t *finding, struct buffer *input,
+                                struct error *error);
 
 /* A new copy for users: with its paths, its command, and the status that known.yaml gives it. */
 json_t *ledger_present(struct ledger *ledger, const json_t *finding, bool in_receipt);

@@ -23,7 +23,8 @@ static void cut(struct bytes best, size_t at, size_t size, struct buffer *out) {
     buffer_add(out, (struct bytes){best.data + at + size, best.size - at - size});
 }
 
-static bool without_piece(const struct pass *pass, struct bytes best, size_t number, struct buffer *out) {
+static bool without_piece(const struct pass *pass, struct bytes best, size_t number,
+                          struct buffer *out) {
     size_t kept_tail = number * pass->piece;
     if (kept_tail >= best.size)
         return false;
@@ -32,9 +33,11 @@ static bool without_piece(const struct pass *pass, struct bytes best, size_t num
     return true;
 }
 
-static bool without_range(const struct pass *pass, struct bytes best, size_t number, struct buffer *out) {
+static bool without_range(const struct pass *pass, struct bytes best, size_t number,
+                          struct buffer *out) {
     (void)pass;
-    for (size_t size = best.size; size > 0 && best.size <= ALL_RANGES_MAX_BYTES; number -= best.size - size + 1, size--) {
+    for (size_t size = best.size; size > 0 && best.size <= ALL_RANGES_MAX_BYTES;
+         number -= best.size - size + 1, size--) {
         if (number <= best.size - size) {
             cut(best, number, size, out);
             return true;
@@ -44,7 +47,8 @@ static bool without_range(const struct pass *pass, struct bytes best, size_t num
 }
 
 /* A cut often needs a change elsewhere: to a length, a count or a kind. */
-static bool cut_and_changed(const struct pass *pass, struct bytes best, size_t number, struct buffer *out) {
+static bool cut_and_changed(const struct pass *pass, struct bytes best, size_t number,
+                            struct buffer *out) {
     struct rng rng = {mix(pass->seed, number)};
     if (number >= pass->patience || best.size < 2)
         return false;
@@ -52,14 +56,21 @@ static bool cut_and_changed(const struct pass *pass, struct bytes best, size_t n
     size_t at = rng_one_in(&rng, 4) ? best.size - size : rng_below(&rng, best.size - size + 1);
     cut(best, at, size, out);
     for (size_t changes = 1 + rng_one_in(&rng, 3); changes; changes--) {
-        size_t place = at && rng_one_in(&rng, 2) ? rng_length(&rng, at) - 1 : rng_below(&rng, out->size);
+        size_t place =
+            at && rng_one_in(&rng, 2) ? rng_length(&rng, at) - 1 : rng_below(&rng, out->size);
         uint8_t *byte = (uint8_t *)out->data + place;
-        const size_t choices[] = {*byte - size, *byte - size, *byte - 1U, *byte - size / 2, rng_below(&rng, 4),
-                                  rng_next(&rng), (uint8_t)best.data[rng_below(&rng, best.size)]};
+        const size_t choices[] = {*byte - size,
+                                  *byte - size,
+                                  *byte - 1U,
+                                  *byte - size / 2,
+                                  rng_below(&rng, 4),
+                                  rng_next(&rng),
+                                  (uint8_t)best.data[rng_below(&rng, best.size)]};
         *byte = (uint8_t)choices[rng_below(&rng, LENGTH(choices))];
     }
     if (out->size > 1 && rng_one_in(&rng, 4)) {
-        size_t second = rng_length(&rng, out->size - 1), from = rng_below(&rng, out->size - second + 1);
+        size_t second = rng_length(&rng, out->size - 1),
+               from = rng_below(&rng, out->size - second + 1);
         memmove(out->data + from, out->data + from + second, out->size - from - second);
         buffer_truncate(out, out->size - second);
     }
@@ -71,7 +82,8 @@ static bool is_over(const struct goal *goal) {
 }
 
 static struct observation try(const struct goal *goal, const struct sequence *sequence) {
-    return probe_run(goal->probe, (struct trial){goal->variant, sequence, goal->hang_limit, false}, goal->deadline);
+    return probe_run(goal->probe, (struct trial){goal->variant, sequence, goal->hang_limit, false},
+                     goal->deadline);
 }
 
 /* True if the input got smaller. */
@@ -81,16 +93,19 @@ static bool run_pass(const struct goal *goal, struct pass pass, struct buffer *b
     for (size_t number = 0, made = 1; made && !is_over(goal);) {
         struct arena arena = {0};
         struct sequence batch = {0};
-        for (size_t bytes = 0; batch.count < (goal->one_at_a_time ? 1 : most) && bytes < BATCH_MAX_BYTES &&
-                               pass.make(&pass, buffer_view(best), number + batch.count, &candidate);
+        for (size_t bytes = 0;
+             batch.count < (goal->one_at_a_time ? 1 : most) && bytes < BATCH_MAX_BYTES &&
+             pass.make(&pass, buffer_view(best), number + batch.count, &candidate);
              bytes += candidate.size)
-            *LIST_PUSH(&arena, &batch) = (struct bytes){arena_copy(&arena, buffer_view(&candidate)), candidate.size};
+            *LIST_PUSH(&arena, &batch) =
+                (struct bytes){arena_copy(&arena, buffer_view(&candidate)), candidate.size};
         made = batch.count;
         struct observation seen = made ? try(goal, &batch) : (struct observation){0};
         size_t at = made == 1 ? 0 : seen.passed;
         bool faulted = seen.sight == SIGHT_FAULT && at < made;
         most = faulted ? 2 * at + 4 : smaller(4 * most, BATCH_MAX_INPUTS);
-        if (faulted && goal->matches(goal->context, &seen, &(struct sequence){&batch.items[at], 1, 1, 0})) {
+        if (faulted &&
+            goal->matches(goal->context, &seen, &(struct sequence){&batch.items[at], 1, 1, 0})) {
             buffer_set(best, batch.items[at]);
             number = pass.piece ? number + at : 0;
             pass.seed++;
@@ -107,14 +122,20 @@ void minimize_input(const struct goal *goal, struct buffer *input) {
     for (bool smaller_now = true; smaller_now && input->size && !is_over(goal);) {
         smaller_now = false;
         for (size_t piece = (input->size + 1) / 2; piece; piece = piece == 1 ? 0 : (piece + 1) / 2)
-            smaller_now |= run_pass(goal, (struct pass){.make = without_piece, .piece = piece}, input);
+            smaller_now |=
+                run_pass(goal, (struct pass){.make = without_piece, .piece = piece}, input);
         if (!smaller_now)
             smaller_now = run_pass(goal, (struct pass){.make = without_range}, input) ||
-                          run_pass(goal, (struct pass){.make = cut_and_changed, .patience = goal->patience, .seed = input->size << 20}, input);
+                          run_pass(goal,
+                                   (struct pass){.make = cut_and_changed,
+                                                 .patience = goal->patience,
+                                                 .seed = input->size << 20},
+                                   input);
     }
 }
 
-static bool try_without(const struct goal *goal, struct sequence *sequence, struct bytes *spare, size_t at, size_t count) {
+static bool try_without(const struct goal *goal, struct sequence *sequence, struct bytes *spare,
+                        size_t at, size_t count) {
     struct sequence shorter = {spare, sequence->count - count, 0, sequence->rounds};
     memcpy(spare, sequence->items, at * sizeof *spare);
     memcpy(spare + at, sequence->items + at + count, (shorter.count - at) * sizeof *spare);

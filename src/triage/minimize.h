@@ -8,10 +8,12 @@ struct goal {
     struct probe *probe;
     size_t variant;
     double deadline, hang_limit;
-    bool one_at_a_time; /* the fault shows only when the process ends, or may depend on earlier inputs */
+    bool one_at_a_time; /* the fault shows only when the process ends, or may depend on earlier
+                           inputs */
     size_t patience;    /* how many random candidates in a row may fail */
     /* Whether what `ran` did is the fault in question. */
-    bool (*matches)(void *context, const struct observation *observation, const struct sequence *ran);
+    bool (*matches)(void *context, const struct observation *observation,
+                    const struct sequence *ran);
     void *context;
 };
 

@@ -25,16 +25,18 @@ void probe_start(struct probe *probe, struct trial trial) {
     probe->trial = trial;
     probe->count = trial.sequence->count;
     probe->asked = false;
-    bool ok = (probe->inputs.pool || inputs_open(&probe->inputs, &error)) &&
-              (host->crew || host_open(host, probe->build, &probe->build->variants[trial.variant], 1, true,
-                                       (struct settings){.max_len = 1}, &probe->inputs, &error));
+    bool ok =
+        (probe->inputs.pool || inputs_open(&probe->inputs, &error)) &&
+        (host->crew || host_open(host, probe->build, &probe->build->variants[trial.variant], 1,
+                                 true, (struct settings){.max_len = 1}, &probe->inputs, &error));
     if (ok)
         inputs_clear(&probe->inputs);
     for (size_t i = 0; ok && i < probe->count; i++)
         ok = inputs_add(&probe->inputs, trial.sequence->items[i], RECORD_CORPUS) ||
              error_set(&error, "the inputs do not fit into shared memory");
     if (!ok)
-        probe->obstacle = (struct obstacle){arena_copy(&probe->arena, bytes_of(error.message)), arena_copy(&probe->arena, bytes_of(error.hint)), NULL};
+        probe->obstacle = (struct obstacle){arena_copy(&probe->arena, bytes_of(error.message)),
+                                            arena_copy(&probe->arena, bytes_of(error.hint)), NULL};
     if (ok) {
         struct job *job = &host->crew->members[0].job;
         job->rounds = trial.sequence->rounds ? trial.sequence->rounds : 1;
@@ -48,7 +50,8 @@ void probe_start(struct probe *probe, struct trial trial) {
 
 static void ask(struct probe *probe, struct host *host) {
     struct job *job = &host->crew->members[0].job;
-    double limit = probe->trial.hang_limit ? probe->trial.hang_limit : probe->build->target->timeout;
+    double limit =
+        probe->trial.hang_limit ? probe->trial.hang_limit : probe->build->target->timeout;
     host->crew->hang_limit_ms = (uint32_t)later(1, limit * 1000);
     probe->asked = true;
     probe->started = now();
@@ -61,7 +64,8 @@ static struct observation observe(struct probe *probe, struct host *host) {
     uint32_t cause = member->cause, next = member->job.next;
     struct observation seen = {.cause = cause <= CAUSE_SLOW ? (enum cause)cause : CAUSE_DEATH,
                                .wait_status = member->wait_status,
-                               .passed = member->job.rounds && next < probe->count ? next : probe->count,
+                               .passed =
+                                   member->job.rounds && next < probe->count ? next : probe->count,
                                .executions = member->executions - probe->executions_before,
                                .seconds = probe->asked ? now() - probe->started : 0};
     if (member->job.finished && seen.wait_status == 0)
@@ -84,11 +88,15 @@ bool probe_poll(struct probe *probe, double deadline, struct observation *observ
     struct job *job = &host->crew->members[0].job;
     if (probe->asked && job->done == job->asked) {
         *observation = observe(probe, host);
-        if (observation->sight == SIGHT_FAULT && killed_from_outside(observation->cause, observation->wait_status)) {
+        if (observation->sight == SIGHT_FAULT &&
+            killed_from_outside(observation->cause, observation->wait_status)) {
             observation->sight = SIGHT_BROKEN;
             probe->obstacle = (struct obstacle){
-                arena_printf(&probe->arena, "a worker %s from outside", describe_ending(&probe->arena, observation->wait_status)),
-                "find what sent the signal: often the system, when memory runs out before `rss_limit`", NULL};
+                arena_printf(&probe->arena, "a worker %s from outside",
+                             describe_ending(&probe->arena, observation->wait_status)),
+                "find what sent the signal: often the system, when memory runs out before "
+                "`rss_limit`",
+                NULL};
         }
         return true;
     }

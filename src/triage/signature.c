@@ -21,7 +21,8 @@ static bool is_ignored(const struct target *target, const struct frame *frame) {
     return false;
 }
 
-static struct frames own_frames(struct arena *arena, const struct target *target, const struct fault *fault, size_t trace) {
+static struct frames own_frames(struct arena *arena, const struct target *target,
+                                const struct fault *fault, size_t trace) {
     struct frames own = {0};
     for (size_t i = 0; trace < fault->count && i < fault->items[trace].frames.count; i++) {
         const struct frame *frame = &fault->items[trace].frames.items[i];
@@ -37,16 +38,19 @@ static struct frames without_top(struct frames frames, size_t count) {
 
 /* By a word of its name: `die`, `xmalloc`, `report_fatal_error`, `Log::Panic`. */
 static bool is_helper(const struct fault *fault, const struct frame *frame) {
-    static const char *const ending[] = {"die", "fatal", "panic", "abort", "assert", "assertion", "fail", "failed",
-                                         "failure", "bail", "crash", "require", "ensure", "unreachable", NULL};
-    static const char *const allocating[] = {"xmalloc", "xcalloc", "xrealloc", "xstrdup", "malloc", "calloc", "realloc", "strdup", NULL};
+    static const char *const ending[] = {"die",       "fatal",   "panic",  "abort",       "assert",
+                                         "assertion", "fail",    "failed", "failure",     "bail",
+                                         "crash",     "require", "ensure", "unreachable", NULL};
+    static const char *const allocating[] = {"xmalloc", "xcalloc", "xrealloc", "xstrdup", "malloc",
+                                             "calloc",  "realloc", "strdup",   NULL};
     bool aborts = strcmp(fault->class, "abort") == 0;
     if (!aborts && strcmp(fault->class, "leak") != 0 && strcmp(fault->class, "oom") != 0)
         return false;
     for (const char *at = frame->function; *at;) {
         char word[16] = {0};
         size_t size = 0;
-        while (isalpha((unsigned char)at[size]) && !(size && isupper((unsigned char)at[size]) && islower((unsigned char)at[size - 1])))
+        while (isalpha((unsigned char)at[size]) &&
+               !(size && isupper((unsigned char)at[size]) && islower((unsigned char)at[size - 1])))
             size++;
         for (size_t i = 0; i < size && size < sizeof word; i++)
             word[i] = (char)tolower((unsigned char)at[i]);
@@ -83,7 +87,8 @@ static const char *line_text(struct arena *arena, const struct frame *frame) {
     struct bytes body = rest;
     unsigned number = 0, twins = 0;
     while (number < frame->line && bytes_next_line(&rest, &line))
-        if (++number < frame->line && (starts_function(line, frame->function) || bytes_start(line, "}")))
+        if (++number < frame->line &&
+            (starts_function(line, frame->function) || bytes_start(line, "}")))
             body = rest;
     const char *text = arena_printf(arena, "line %u", frame->line);
     if (number && number == frame->line) {
@@ -92,7 +97,8 @@ static const char *line_text(struct arena *arena, const struct frame *frame) {
             without_space(before, &other);
             twins += bytes_equal(buffer_view(&other), buffer_view(&wanted));
         }
-        text = twins ? arena_printf(arena, "%s #%u", buffer_text(&wanted), twins + 1) : arena_copy(arena, buffer_view(&wanted));
+        text = twins ? arena_printf(arena, "%s #%u", buffer_text(&wanted), twins + 1)
+                     : arena_copy(arena, buffer_view(&wanted));
     }
     buffer_release(&source);
     buffer_release(&wanted);
@@ -105,7 +111,8 @@ static const char *file_of(const struct frame *frame) {
     return !frame->file ? "" : frame->file[0] == '/' ? path_name(frame->file) : frame->file;
 }
 
-static const char *top_place(struct arena *arena, struct frames frames, size_t most, bool with_line) {
+static const char *top_place(struct arena *arena, struct frames frames, size_t most,
+                             bool with_line) {
     struct strings functions = {0};
     if (!frames.count)
         return "";
@@ -113,18 +120,22 @@ static const char *top_place(struct arena *arena, struct frames frames, size_t m
     for (size_t i = 0; i < frames.count && functions.count < most; i++)
         if (!strings_contain(functions, frames.items[i].function))
             strings_add(arena, &functions, frames.items[i].function);
-    const char *place = arena_printf(arena, "%s | %s", strings_join(arena, functions, " < "), file_of(frames.items));
-    return with_line ? arena_printf(arena, "%s | %s", place, line_text(arena, frames.items)) : place;
+    const char *place = arena_printf(arena, "%s | %s", strings_join(arena, functions, " < "),
+                                     file_of(frames.items));
+    return with_line ? arena_printf(arena, "%s | %s", place, line_text(arena, frames.items))
+                     : place;
 }
 
 /* The frames, from the harness up, that every sample has. */
-static struct frames common_frames(struct arena *arena, const struct target *target, const struct fault *fault) {
+static struct frames common_frames(struct arena *arena, const struct target *target,
+                                   const struct fault *fault) {
     struct frames common = {0};
     for (size_t i = 0; i < fault->count; i++) {
         struct frames sample = own_frames(arena, target, fault, i);
         size_t same = 0;
         while (same < common.count && same < sample.count &&
-               strcmp(common.items[common.count - 1 - same].function, sample.items[sample.count - 1 - same].function) == 0)
+               strcmp(common.items[common.count - 1 - same].function,
+                      sample.items[sample.count - 1 - same].function) == 0)
             same++;
         if (!common.count)
             common = sample;
@@ -153,7 +164,9 @@ static const char *cycle_place(struct arena *arena, struct frames *frames) {
             continue;
         struct strings names = {0};
         for (size_t i = at; i < next; i++)
-            strings_add(arena, &names, arena_printf(arena, "%s %s", frames->items[i].function, file_of(&frames->items[i])));
+            strings_add(arena, &names,
+                        arena_printf(arena, "%s %s", frames->items[i].function,
+                                     file_of(&frames->items[i])));
         strings_sort(&names);
         const char *place = strings_join(arena, names, ", ");
         if (next - at < best_length || strcmp(place, best) < 0) {
@@ -171,16 +184,20 @@ static const char *line_place(struct arena *arena, struct fault *fault) {
     struct frames *frames = &fault->frames;
     if (!frames->count)
         return "";
-    if (fault->reported_file && frames->items->file && strcmp(path_name(frames->items->file), fault->reported_file) == 0)
+    if (fault->reported_file && frames->items->file &&
+        strcmp(path_name(frames->items->file), fault->reported_file) == 0)
         frames->items->line = fault->reported_line;
     /* A helper's own line stays in the signature, in case it is no helper and has two defects. */
     const char *helper_line = NULL;
-    while (frames->count > 1 && is_helper(fault, frames->items) && strcmp(frames->items->function, entry_point) != 0) {
+    while (frames->count > 1 && is_helper(fault, frames->items) &&
+           strcmp(frames->items->function, entry_point) != 0) {
         helper_line = helper_line ? helper_line : line_text(arena, frames->items);
         *frames = without_top(*frames, 1);
     }
     const char *place = top_place(arena, *frames, TOP_FUNCTIONS, fault->keying == KEYING_LINE);
-    return helper_line && fault->keying == KEYING_LINE ? arena_printf(arena, "%s | %s", place, helper_line) : place;
+    return helper_line && fault->keying == KEYING_LINE
+               ? arena_printf(arena, "%s | %s", place, helper_line)
+               : place;
 }
 
 static const char *place_of(struct arena *arena, const struct target *target, struct fault *fault) {
@@ -198,7 +215,8 @@ static const char *place_of(struct arena *arena, const struct target *target, st
         const char *other = top_place(arena, own_frames(arena, target, fault, 1), 1, true);
         if (!*other || strcmp(one, other) == 0)
             return one;
-        return strcmp(one, other) < 0 ? arena_printf(arena, "%s & %s", one, other) : arena_printf(arena, "%s & %s", other, one);
+        return strcmp(one, other) < 0 ? arena_printf(arena, "%s & %s", one, other)
+                                      : arena_printf(arena, "%s & %s", other, one);
     }
     const char *cycle = fault->keying == KEYING_CYCLE ? cycle_place(arena, &fault->frames) : NULL;
     return cycle ? cycle : line_place(arena, fault);
@@ -209,9 +227,14 @@ void signature_assign(struct arena *arena, const struct target *target, struct f
     if (!*fault->place)
         fault->place = arena_printf(arena, "target %s", target->name);
     bool by_access = fault->access && strcmp(fault->family, "null-dereference") != 0;
-    fault->signature = arena_printf(arena, "%s%s%s | %s", fault->family, by_access ? " " : "", by_access ? fault->access : "", fault->place);
-    fault->id = arena_printf(arena, "%.*s", ID_DIGITS, digest_sha256(bytes_of(fault->signature)).hex);
-    const char *detail = strcmp(fault->kind, "memory-growth") == 0 ? "kept over many inputs; no single one is to blame" : fault->detail;
-    fault->summary = arena_printf(arena, "%s%s%s%s%s", fault->kind, detail ? ", " : "", detail ? detail : "",
-                                  fault->frames.count ? " in " : "", fault->frames.count ? fault->frames.items->function : "");
+    fault->signature = arena_printf(arena, "%s%s%s | %s", fault->family, by_access ? " " : "",
+                                    by_access ? fault->access : "", fault->place);
+    fault->id =
+        arena_printf(arena, "%.*s", ID_DIGITS, digest_sha256(bytes_of(fault->signature)).hex);
+    const char *detail = strcmp(fault->kind, "memory-growth") == 0
+                             ? "kept over many inputs; no single one is to blame"
+                             : fault->detail;
+    fault->summary = arena_printf(arena, "%s%s%s%s%s", fault->kind, detail ? ", " : "",
+                                  detail ? detail : "", fault->frames.count ? " in " : "",
+                                  fault->frames.count ? fault->frames.items->function : "");
 }

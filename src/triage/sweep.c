@@ -19,17 +19,22 @@ static struct sequence slice(const struct chunk *chunk, size_t first, size_t cou
     return (struct sequence){chunk->inputs.items + first, count, 0, 0};
 }
 
-static struct observation run_slice(const struct chunk *chunk, size_t variant, struct sequence inputs, bool track_coverage) {
+static struct observation run_slice(const struct chunk *chunk, size_t variant,
+                                    struct sequence inputs, bool track_coverage) {
     struct triage *triage = chunk->triage;
-    return probe_run(&triage->probe, (struct trial){variant, &inputs, triage->advice.hang_limit, track_coverage}, chunk->deadline);
+    return probe_run(&triage->probe,
+                     (struct trial){variant, &inputs, triage->advice.hang_limit, track_coverage},
+                     chunk->deadline);
 }
 
 /* A slow input is no fault yet: it gets the whole timeout on its own. */
-static enum sight examine(const struct chunk *chunk, size_t variant, struct sequence inputs, const struct observation *seen) {
+static enum sight examine(const struct chunk *chunk, size_t variant, struct sequence inputs,
+                          const struct observation *seen) {
     struct buffer input = {0};
     inputs.count = seen->passed < inputs.count ? seen->passed + 1 : inputs.count;
     sequence_encode(&(struct sequence){&inputs.items[inputs.count - 1], 1, 1, 0}, &input);
-    struct incident incident = {variant, seen->cause, seen->wait_status, buffer_view(&input), seen->log, inputs, seen->executions, false};
+    struct incident incident = {variant,   seen->cause, seen->wait_status, buffer_view(&input),
+                                seen->log, inputs,      seen->executions,  false};
     if (seen->cause == CAUSE_HANG)
         incident = (struct incident){.input = incident.input, .unseen = true};
     enum sight sight = triage_examine(chunk->triage, &incident, chunk->deadline).sight;
@@ -41,7 +46,8 @@ static enum sight examine(const struct chunk *chunk, size_t variant, struct sequ
 static bool run_chunk(const struct chunk *chunk, size_t variant) {
     for (size_t first = 0, stride = CHUNK_FILES; first < chunk->inputs.count;) {
         size_t count = 0;
-        while (count < stride && first + count < chunk->inputs.count && !(*chunk->marks[first + count] & MARK_FAULT))
+        while (count < stride && first + count < chunk->inputs.count &&
+               !(*chunk->marks[first + count] & MARK_FAULT))
             count++;
         if (count == 0) {
             first++;
@@ -54,11 +60,13 @@ static bool run_chunk(const struct chunk *chunk, size_t variant) {
         size_t passed = seen.passed;
         for (size_t i = 0; i < passed; i++)
             *chunk->marks[first + i] |= probe_was_novel(&chunk->triage->probe, i) ? MARK_NOVEL : 0;
-        enum sight sight = seen.sight == SIGHT_FAULT ? examine(chunk, variant, inputs, &seen) : SIGHT_CLEAN;
+        enum sight sight =
+            seen.sight == SIGHT_FAULT ? examine(chunk, variant, inputs, &seen) : SIGHT_CLEAN;
         if (passed < count)
             *chunk->marks[first + passed] |= sight == SIGHT_FAULT ? MARK_FAULT : MARK_NOVEL;
         /* The process that died did not look for leaks. */
-        if (passed && passed < count && chunk->triage->build->variants[variant].sanitizers & SANITIZE_ADDRESS) {
+        if (passed && passed < count &&
+            chunk->triage->build->variants[variant].sanitizers & SANITIZE_ADDRESS) {
             seen = run_slice(chunk, variant, slice(chunk, first, passed), false);
             if (seen.sight == SIGHT_FAULT)
                 examine(chunk, variant, slice(chunk, first, passed), &seen);
@@ -82,9 +90,13 @@ static void add_figures(const struct triage *triage, struct sweep *sweep) {
         if (!figures)
             continue;
         sweep->executions += figures->executions;
-        sweep->sanitized_executions += triage->build->variants[i].sanitizers ? figures->executions : 0;
-        sweep->edges = triage->build->variants[i].roles & ROLE_EXPLORE ? figures->edges : sweep->edges;
-        sweep->peak_rss_bytes = figures->peak_rss_bytes > sweep->peak_rss_bytes ? figures->peak_rss_bytes : sweep->peak_rss_bytes;
+        sweep->sanitized_executions +=
+            triage->build->variants[i].sanitizers ? figures->executions : 0;
+        sweep->edges =
+            triage->build->variants[i].roles & ROLE_EXPLORE ? figures->edges : sweep->edges;
+        sweep->peak_rss_bytes = figures->peak_rss_bytes > sweep->peak_rss_bytes
+                                    ? figures->peak_rss_bytes
+                                    : sweep->peak_rss_bytes;
         sweep->leaks_unchecked |= figures->leaks_unchecked != 0;
     }
 }
@@ -100,17 +112,25 @@ static json_t *finding_inputs(struct triage *triage) {
     return set;
 }
 
-static void run_alone(struct chunk *chunk, struct arena *arena, struct bytes contents, uint8_t *mark) {
+static void run_alone(struct chunk *chunk, struct arena *arena, struct bytes contents,
+                      uint8_t *mark) {
     struct triage *triage = chunk->triage;
     struct sequence sequence = sequence_decode(arena, contents);
-    enum sight sight = triage_examine(triage, &(struct incident){.input = contents, .unseen = true}, chunk->deadline).sight;
+    enum sight sight = triage_examine(triage, &(struct incident){.input = contents, .unseen = true},
+                                      chunk->deadline)
+                           .sight;
     for (size_t i = 0; sight == SIGHT_CLEAN && i < triage->build->variant_count; i++)
         if (triage->build->variants[i].roles & ROLE_EXPLORE)
-            probe_run(&triage->probe, (struct trial){.variant = i, .sequence = &sequence, .track_coverage = true}, chunk->deadline);
-    *mark = sight == SIGHT_FAULT ? MARK_RAN | MARK_FAULT : sight == SIGHT_CLEAN ? MARK_RAN | MARK_NOVEL : 0;
+            probe_run(&triage->probe,
+                      (struct trial){.variant = i, .sequence = &sequence, .track_coverage = true},
+                      chunk->deadline);
+    *mark = sight == SIGHT_FAULT   ? MARK_RAN | MARK_FAULT
+            : sight == SIGHT_CLEAN ? MARK_RAN | MARK_NOVEL
+                                   : 0;
 }
 
-bool sweep_files(struct triage *triage, struct strings paths, double deadline, struct sweep *sweep, struct error *error) {
+bool sweep_files(struct triage *triage, struct strings paths, double deadline, struct sweep *sweep,
+                 struct error *error) {
     struct buffer file = {0};
     json_t *wanted = finding_inputs(triage), *met = json_object();
     bool ok = true, going = true;
@@ -120,7 +140,9 @@ bool sweep_files(struct triage *triage, struct strings paths, double deadline, s
         struct chunk *chunk = arena_take(&arena, sizeof *chunk);
         chunk->triage = triage;
         chunk->deadline = deadline;
-        for (size_t bytes = 0; ok && next < paths.count && chunk->inputs.count < CHUNK_FILES && bytes < CHUNK_BYTES; next++) {
+        for (size_t bytes = 0;
+             ok && next < paths.count && chunk->inputs.count < CHUNK_FILES && bytes < CHUNK_BYTES;
+             next++) {
             if (!file_read(paths.items[next], FINDING_MAX_BYTES, &file, error)) {
                 ok = !path_exists(paths.items[next]);
                 continue;
@@ -131,7 +153,8 @@ bool sweep_files(struct triage *triage, struct strings paths, double deadline, s
             if (needs_own_process(paths.items[next], contents)) {
                 run_alone(chunk, &arena, contents, &sweep->marks[next]);
             } else if (contents.size > INPUT_MAX_BYTES) {
-                ok = error_usage(error, "%s is larger than the limit of %s for an input", paths.items[next], label_size(INPUT_MAX_BYTES).text);
+                ok = error_usage(error, "%s is larger than the limit of %s for an input",
+                                 paths.items[next], label_size(INPUT_MAX_BYTES).text);
             } else {
                 chunk->marks[chunk->inputs.count] = &sweep->marks[next];
                 *LIST_PUSH(&arena, &chunk->inputs) = contents;

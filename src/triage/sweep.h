@@ -19,6 +19,7 @@ struct sweep {
 
 /* Faults become findings, and an open finding whose input runs clean becomes fixed. A file that
  * cannot be read is an error, unless it has gone. */
-MUST_USE bool sweep_files(struct triage *triage, struct strings paths, double deadline, struct sweep *sweep, struct error *error);
+MUST_USE bool sweep_files(struct triage *triage, struct strings paths, double deadline,
+                          struct sweep *sweep, struct error *error);
 
 #endif

@@ -24,8 +24,9 @@ void symbols_close(struct symbols *symbols) {
 }
 
 /* libdw's own search could ask a server. */
-static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base, const char *file,
-                              const char *link, GElf_Word checksum, char **found) {
+static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                              const char *file, const char *link, GElf_Word checksum,
+                              char **found) {
     (void)module, (void)data, (void)name, (void)base, (void)file, (void)link, (void)checksum;
     *found = NULL;
     return -1;
@@ -55,7 +56,8 @@ struct scopes {
 };
 
 /* libdw's search does not enter namespaces, where clang puts functions. */
-static bool find_functions(Dwarf_Die *parent, Dwarf_Addr address, size_t depth, struct scopes *scopes) {
+static bool find_functions(Dwarf_Die *parent, Dwarf_Addr address, size_t depth,
+                           struct scopes *scopes) {
     Dwarf_Die die;
     if (depth > MAX_NESTING || dwarf_child(parent, &die) != 0)
         return false;
@@ -78,15 +80,18 @@ static const char *bare_name(struct arena *arena, Dwarf_Die *die) {
     const char *name = dwarf_diename(die);
     if (!name)
         return "";
-    return text_starts(name, "operator") && !text_starts(name, "operator()") ? arena_copy(arena, bytes_of(name))
-                                                                             : arena_copy(arena, bytes_until(bytes_of(name), "<"));
+    return text_starts(name, "operator") && !text_starts(name, "operator()")
+               ? arena_copy(arena, bytes_of(name))
+               : arena_copy(arena, bytes_until(bytes_of(name), "<"));
 }
 
 static const char *function_name(struct arena *arena, Dwarf_Die die, bool qualify) {
     Dwarf_Attribute link;
     Dwarf_Die *outer = NULL;
     const char *name = bare_name(arena, &die);
-    for (int hops = 0; hops < 4 && (dwarf_attr(&die, DW_AT_abstract_origin, &link) || dwarf_attr(&die, DW_AT_specification, &link)); hops++)
+    for (int hops = 0; hops < 4 && (dwarf_attr(&die, DW_AT_abstract_origin, &link) ||
+                                    dwarf_attr(&die, DW_AT_specification, &link));
+         hops++)
         dwarf_formref_die(&link, &die);
     int count = qualify ? dwarf_getscopes_die(&die, &outer) : 0;
     for (int i = 1; i < count - 1 && dwarf_tag(&outer[i]) != DW_TAG_subprogram; i++) {
@@ -104,14 +109,24 @@ static bool has_any(const char *text, const char *const *parts) {
 }
 
 static bool is_own(const struct frame *frame) {
-    static const char *const libraries[] = {"/libc.so", "/libc-", "/libm.so", "/libpthread", "/libstdc++", "/libc++",
-                                            "/libgcc_s", "/ld-linux", "/libasan", "/libubsan", "/libtsan",
-                                            "/libclang_rt", "linux-vdso", "<unknown", "<null>", NULL};
-    static const char *const sources[] = {"/include/c++/", "-linux-gnu/bits/", "/usr/include/bits/", "/lib/gcc/", "/lib/clang/",
-                                          "/compiler-rt/", "/libsanitizer/", "/libstdc++-v3/", "fuzzgate-engine/",
-                                          "/FuzzedDataProvider.h", NULL};
-    static const char *const names[] = {"__sanitizer", "__asan", "__lsan", "__ubsan", "__tsan", "__msan", "__interce",
-                                        "__cxx", "__gnu_cxx", "_ZSt", "_ZNSt", "_ZNKSt", "_Zn", "_Zd", "_ZL", NULL};
+    static const char *const libraries[] = {"/libc.so",   "/libc-",    "/libm.so",  "/libpthread",
+                                            "/libstdc++", "/libc++",   "/libgcc_s", "/ld-linux",
+                                            "/libasan",   "/libubsan", "/libtsan",  "/libclang_rt",
+                                            "linux-vdso", "<unknown",  "<null>",    NULL};
+    static const char *const sources[] = {"/include/c++/",
+                                          "-linux-gnu/bits/",
+                                          "/usr/include/bits/",
+                                          "/lib/gcc/",
+                                          "/lib/clang/",
+                                          "/compiler-rt/",
+                                          "/libsanitizer/",
+                                          "/libstdc++-v3/",
+                                          "fuzzgate-engine/",
+                                          "/FuzzedDataProvider.h",
+                                          NULL};
+    static const char *const names[] = {
+        "__sanitizer", "__asan", "__lsan", "__ubsan", "__tsan", "__msan", "__interce", "__cxx",
+        "__gnu_cxx",   "_ZSt",   "_ZNSt",  "_ZNKSt",  "_Zn",    "_Zd",    "_ZL",       NULL};
     if (has_any(frame->module, libraries))
         return false;
     if (frame->file)
@@ -132,18 +147,23 @@ static const char *source_path(struct symbols *symbols, Dwarf_Die *unit, const c
     Dwarf_Attribute attribute;
     const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     if (!file || strstr(file, "fuzzgate-engine/"))
-        return file ? arena_copy(&symbols->arena, bytes_of(strstr(file, "fuzzgate-engine/"))) : NULL;
-    return path_relative(symbols->root, path_absolute(&symbols->arena, path_join(&symbols->arena, folder ? folder : ".", file)));
+        return file ? arena_copy(&symbols->arena, bytes_of(strstr(file, "fuzzgate-engine/")))
+                    : NULL;
+    return path_relative(
+        symbols->root,
+        path_absolute(&symbols->arena, path_join(&symbols->arena, folder ? folder : ".", file)));
 }
 
-static void add_source_frames(struct symbols *symbols, Dwarf_Die *unit, Dwarf_Addr address, const char *module, struct frames *frames) {
+static void add_source_frames(struct symbols *symbols, Dwarf_Die *unit, Dwarf_Addr address,
+                              const char *module, struct frames *frames) {
     struct scopes scopes = {0};
     Dwarf_Files *files = NULL;
     Dwarf_Attribute attribute;
     Dwarf_Line *row = dwarf_getsrc_die(unit, address);
     const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
     int line = 0, language = dwarf_srclang(unit);
-    bool plain_c = language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11 || language == DW_LANG_C;
+    bool plain_c = language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11 ||
+                   language == DW_LANG_C;
     if (row)
         dwarf_lineno(row, &line);
     dwarf_getsrcfiles(unit, &files, NULL);
@@ -151,8 +171,11 @@ static void add_source_frames(struct symbols *symbols, Dwarf_Die *unit, Dwarf_Ad
     while (scopes.count) {
         Dwarf_Die *die = &scopes.functions[--scopes.count];
         *LIST_PUSH(&symbols->arena, frames) = (struct frame){
-            .function = function_name(&symbols->arena, *die, !plain_c), .file = source_path(symbols, unit, file),
-            .module = module, .line = (unsigned)line, .never_returns = dwarf_attr_integrate(die, DW_AT_noreturn, &attribute) != NULL};
+            .function = function_name(&symbols->arena, *die, !plain_c),
+            .file = source_path(symbols, unit, file),
+            .module = module,
+            .line = (unsigned)line,
+            .never_returns = dwarf_attr_integrate(die, DW_AT_noreturn, &attribute) != NULL};
         file = files ? dwarf_filesrc(files, number_of(die, DW_AT_call_file), NULL, NULL) : NULL;
         line = (int)number_of(die, DW_AT_call_line);
     }
@@ -165,13 +188,16 @@ static struct frames look_up(struct symbols *symbols, const char *path, uint64_t
     Dwarf *dwarf = module ? dwfl_module_getdwarf(module, &bias) : NULL;
     Dwarf_Die unit;
     /* clang writes no table from addresses to units. */
-    for (Dwarf_CU *at = NULL; dwarf && !frames.count && dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
+    for (Dwarf_CU *at = NULL;
+         dwarf && !frames.count && dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
         if (dwarf_haspc(&unit, offset - bias) > 0)
             add_source_frames(symbols, &unit, offset - bias, path, &frames);
     if (!frames.count) {
         const char *name = module ? dwfl_module_addrname(module, offset) : NULL;
         *LIST_PUSH(&symbols->arena, &frames) = (struct frame){
-            .function = name ? arena_copy(&symbols->arena, bytes_until(bytes_of(name), "@.")) : "??", .module = path};
+            .function =
+                name ? arena_copy(&symbols->arena, bytes_until(bytes_of(name), "@.")) : "??",
+            .module = path};
     }
     for (size_t i = 0; i < frames.count; i++)
         frames.items[i].own = is_own(&frames.items[i]);
@@ -181,7 +207,8 @@ static struct frames look_up(struct symbols *symbols, const char *path, uint64_t
 struct frames symbols_lookup(struct symbols *symbols, const char *module, uint64_t offset) {
     struct buffer key = {0};
     buffer_printf(&key, "%" PRIx64 " %s", offset, module);
-    struct frames *frames = (struct frames *)(intptr_t)json_integer_value(json_object_get(symbols->cache, key.data));
+    struct frames *frames =
+        (struct frames *)(intptr_t)json_integer_value(json_object_get(symbols->cache, key.data));
     if (!frames) {
         frames = arena_take(&symbols->arena, sizeof *frames);
         *frames = look_up(symbols, arena_copy(&symbols->arena, bytes_of(module)), offset);

@@ -7,8 +7,8 @@ enum { MAX_WAITING = 16, MAX_DOUBTS = 16 };
 
 static const double first_hang_limit = 1;
 
-void triage_open(struct triage *triage, struct ledger *ledger, struct inbox *inbox, const struct build *build,
-                 struct pastime pastime) {
+void triage_open(struct triage *triage, struct ledger *ledger, struct inbox *inbox,
+                 const struct build *build, struct pastime pastime) {
     const struct target *target = build->target;
     *triage = (struct triage){.ledger = ledger, .inbox = inbox, .build = build};
     triage->advice.hang_limit = earlier(target->timeout, later(first_hang_limit, 2 * target->slow));
@@ -42,16 +42,21 @@ static void recheck_one(struct triage *triage, const json_t *finding, bool of_gi
     struct buffer input = {0};
     struct error ignored;
     if (ledger_read_input(triage->ledger, finding, &input, &ignored)) {
-        bool hang = json_text_is(finding, "class", "hang") || text_starts(json_text(finding, "signature"), "timeout ");
-        struct lead *lead = lead_new(&(struct incident){.input = buffer_view(&input), .unseen = true,
-                                                        .cause = hang && !of_given_inputs ? CAUSE_HANG : CAUSE_DEATH});
+        bool hang = json_text_is(finding, "class", "hang") ||
+                    text_starts(json_text(finding, "signature"), "timeout ");
+        struct lead *lead = lead_new(
+            &(struct incident){.input = buffer_view(&input),
+                               .unseen = true,
+                               .cause = hang && !of_given_inputs ? CAUSE_HANG : CAUSE_DEATH});
         for (size_t i = 0; i < triage->build->variant_count; i++)
             if (json_text_is(finding, "build", triage->build->variants[i].name))
                 lead->incident.variant = i;
         lead->recheck = arena_copy(&lead->arena, bytes_of(json_text(finding, "id")));
-        lead->optional = (entry && !known_is_expired(entry)) || json_text_is(finding, "status", "flaky");
+        lead->optional =
+            (entry && !known_is_expired(entry)) || json_text_is(finding, "status", "flaky");
         if (hang && lead->optional)
-            strings_add(&triage->arena, &triage->hang_keys, arena_copy(&triage->arena, bytes_of(lead->recheck)));
+            strings_add(&triage->arena, &triage->hang_keys,
+                        arena_copy(&triage->arena, bytes_of(lead->recheck)));
         enqueue(triage, lead);
     }
     buffer_release(&input);
@@ -62,12 +67,15 @@ void triage_recheck(struct triage *triage, const json_t *only) {
     json_t *findings, *finding;
     ledger_note(triage->ledger, ledger_all(triage->ledger, &findings, &error), &error);
     JSON_EACH(finding, findings)
-        if (json_text_is(finding, "target", triage->build->target->name) && !json_text_is(finding, "status", "fixed") &&
+        if (json_text_is(finding, "target", triage->build->target->name) &&
+            !json_text_is(finding, "status", "fixed") &&
             (!only || (json_object_get(only, json_text(finding, "input_sha1")) &&
                        !json_object_get(triage->ledger->met, json_text(finding, "id")))))
             recheck_one(triage, finding, only != NULL);
     json_decref(findings);
-    for (struct lead *lead = only ? NULL : inbox_take_leftovers(triage->inbox, triage->build), *next; lead; lead = next) {
+    for (struct lead *lead = only ? NULL : inbox_take_leftovers(triage->inbox, triage->build),
+                     *next;
+         lead; lead = next) {
         next = lead->next;
         enqueue(triage, lead);
     }
@@ -78,11 +86,15 @@ static void record_as_seen(struct triage *triage, struct lead *lead, const char 
     const struct incident *incident = &lead->incident;
     struct faults faults = faults_of_incident(triage, &lead->arena, incident);
     bool builds_up = incident->cause == CAUSE_LEAK || incident->cause == CAUSE_MEMORY;
-    struct sequence sequence = builds_up && incident->history.count ? incident->history : sequence_decode(&lead->arena, incident->input);
+    struct sequence sequence = builds_up && incident->history.count
+                                   ? incident->history
+                                   : sequence_decode(&lead->arena, incident->input);
     for (const struct fault *fault = faults.items; fault < faults.items + faults.count; fault++)
         if (!ledger_meet_again(triage->ledger, fault->id, triage->build->target))
-            evidence_record(triage, &(struct evidence){*fault, incident->variant, sequence, incident->log, 0,
-                                                       strcmp(status, "flaky") == 0 ? CONFIRM_TRIES : 0}, lead, status);
+            evidence_record(triage,
+                            &(struct evidence){*fault, incident->variant, sequence, incident->log,
+                                               0, strcmp(status, "flaky") == 0 ? CONFIRM_TRIES : 0},
+                            lead, status);
 }
 
 /* Without sanitizers, a defect that damages memory can end the process anywhere, much later. */
@@ -101,13 +113,22 @@ static bool is_echo(struct triage *triage, struct lead *lead) {
 }
 
 static void leave_unfinished(struct triage *triage, struct lead *lead) {
-    bool seen = !lead->incident.unseen && lead->incident.cause != CAUSE_SLOW, echo = seen && is_echo(triage, lead);
+    bool seen = !lead->incident.unseen && lead->incident.cause != CAUSE_SLOW,
+         echo = seen && is_echo(triage, lead);
     if (seen && !echo)
         record_as_seen(triage, lead, "unconfirmed");
     else if (!seen && !lead->optional && !triage->obstacle.reason)
-        triage->obstacle = triage->probe.obstacle.reason ? triage->probe.obstacle : (struct obstacle){
-            lead->recheck ? arena_printf(&triage->arena, "the box ended before the open finding %s was checked again", lead->recheck)
-                          : "the box ended before a doubtful input was checked", "give it more time; the next run starts with that input", NULL};
+        triage->obstacle =
+            triage->probe.obstacle.reason
+                ? triage->probe.obstacle
+                : (struct obstacle){
+                      lead->recheck
+                          ? arena_printf(
+                                &triage->arena,
+                                "the box ended before the open finding %s was checked again",
+                                lead->recheck)
+                          : "the box ended before a doubtful input was checked",
+                      "give it more time; the next run starts with that input", NULL};
     triage->echoes += echo;
     triage->unchecked_known |= lead->optional;
     lead_free(lead, seen && !echo && !triage->ledger->failed);
@@ -144,14 +165,16 @@ bool triage_step(struct triage *triage, double deadline) {
     return lead != NULL;
 }
 
-struct outcome triage_examine(struct triage *triage, const struct incident *incident, double deadline) {
+struct outcome triage_examine(struct triage *triage, const struct incident *incident,
+                              double deadline) {
     return resolve(triage, lead_new(incident), deadline);
 }
 
 bool triage_minimize_step(struct triage *triage, double deadline) {
     if (triage->minimized == triage->large.count)
         return false;
-    json_t *finding = json_incref(json_object_get(triage->ledger->met, triage->large.items[triage->minimized++]));
+    json_t *finding =
+        json_incref(json_object_get(triage->ledger->met, triage->large.items[triage->minimized++]));
     triage_minimize(triage, finding, false, deadline);
     json_decref(finding);
     return true;
@@ -171,7 +194,8 @@ void triage_finish(struct triage *triage) {
         settle_doubt(triage, lead);
     suspects_finish(triage);
     if (triage->probe.obstacle.reason || triage->solo.obstacle.reason)
-        triage->obstacle = triage->probe.obstacle.reason ? triage->probe.obstacle : triage->solo.obstacle;
+        triage->obstacle =
+            triage->probe.obstacle.reason ? triage->probe.obstacle : triage->solo.obstacle;
     triage->obstacle = lasting(&triage->arena, triage->obstacle);
     probe_close(&triage->probe);
     probe_close(&triage->solo);

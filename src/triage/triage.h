@@ -23,7 +23,7 @@ struct triage {
     struct leads doubts;  /* not reproduced, and perhaps only the echo of another finding */
     struct strings large; /* findings to minimise; the first `minimized` are done */
     size_t minimized;
-    bool closing; /* fuzzing has stopped, so no incident can wait */
+    bool closing;          /* fuzzing has stopped, so no incident can wait */
     struct strings strays; /* signatures that minimising has met and handed on */
 
     /* A hang takes long to confirm, so that goes on beside the rest. */
@@ -48,8 +48,8 @@ struct outcome {
     struct strings ids; /* in the triage's arena */
 };
 
-void triage_open(struct triage *triage, struct ledger *ledger, struct inbox *inbox, const struct build *build,
-                 struct pastime pastime);
+void triage_open(struct triage *triage, struct ledger *ledger, struct inbox *inbox,
+                 const struct build *build, struct pastime pastime);
 
 /* Accounts for what is left, and ends the probes. The figures and the obstacle stay. */
 void triage_finish(struct triage *triage);
@@ -73,9 +73,11 @@ bool triage_poll(struct triage *triage, double deadline);
 double triage_patience(const struct triage *triage);
 
 /* Looks into an incident at once. */
-struct outcome triage_examine(struct triage *triage, const struct incident *incident, double deadline);
+struct outcome triage_examine(struct triage *triage, const struct incident *incident,
+                              double deadline);
 
 /* Minimises a finding's input and records the result. `thorough` uses more of the time. */
-struct outcome triage_minimize(struct triage *triage, const json_t *finding, bool thorough, double deadline);
+struct outcome triage_minimize(struct triage *triage, const json_t *finding, bool thorough,
+                               double deadline);
 
 #endif

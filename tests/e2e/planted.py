@@ -10,7 +10,10 @@ PLANTED = {
     "double_free": ("memory", "kept = malloc(8);\n free(kept);\n free(kept);"),
     "bad_free": ("memory", "char *p = malloc(8);\n free(p + n);"),
     "null_read": ("memory", "kept = 0;\n sink = *(int *)kept + n;"),
-    "recursion": ("memory", "volatile char pad[64];\n pad[0] = n;\n if (n) defect(n);\n sink = pad[0];"),
+    "recursion": (
+        "memory",
+        "volatile char pad[64];\n pad[0] = n;\n if (n) defect(n);\n sink = pad[0];",
+    ),
     "signed_overflow": ("undefined", "sink = INT_MAX + n;"),
     "shift": ("undefined", "sink = 1U << (31 + n);"),
     "division": ("undefined", "sink = 100 / (n - 1);"),
@@ -25,7 +28,10 @@ PLANTED = {
     "blocked": ("hang", "while (n)\n sleep(100);"),
     "huge_block": ("oom", "kept = malloc((size_t)n << 31);\n free(kept);"),
     "many_blocks": ("oom", "while (n) memset(kept = malloc(1 << 20), 1, 1 << 20);"),
-    "race": ("race", "pthread_t other;\n pthread_create(&other, 0, touch, 0);\n usleep(1000);\n shared = n;\n pthread_join(other, 0);"),
+    "race": (
+        "race",
+        "pthread_t other;\n pthread_create(&other, 0, touch, 0);\n usleep(1000);\n shared = n;\n pthread_join(other, 0);",
+    ),
 }
 
 SUPPORT = """static int shared;

@@ -38,7 +38,10 @@ def test_add_takes_files_folders_and_archives(project):
     with zipfile.ZipFile(project.root / "a.zip", "w") as archive:
         archive.writestr("x/three", "3")
         archive.writestr("again", "1")
-    tar_of(project.root / "b.tar.gz", {"../../escaped": b"4", str(project.root / "absolute"): b"5", "link": None})
+    tar_of(
+        project.root / "b.tar.gz",
+        {"../../escaped": b"4", str(project.root / "absolute"): b"5", "link": None},
+    )
     result = project("corpus", "add", "t", "one", "folder", "a.zip", "b.tar.gz", "--json").json
     assert (result["added"], result["duplicates"], result["skipped"]) == (5, 1, 1)
     assert contents(project) == [b"1", b"2", b"3", b"4", b"5"]
@@ -46,10 +49,14 @@ def test_add_takes_files_folders_and_archives(project):
     assert not (project.root / "absolute").exists()
 
 
-@pytest.mark.parametrize(("count", "size", "limit"), [(1, 17 << 20, "16 MiB"), (70, 16 << 20, "1 GiB")])
+@pytest.mark.parametrize(
+    ("count", "size", "limit"), [(1, 17 << 20, "16 MiB"), (70, 16 << 20, "1 GiB")]
+)
 def test_an_archive_past_a_limit_adds_nothing(project, count, size, limit):
     project.target()
-    with zipfile.ZipFile(project.root / "bomb.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with zipfile.ZipFile(
+        project.root / "bomb.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as archive:
         archive.writestr("small", "x")
         for number in range(count):
             archive.writestr(str(number), bytes(size))
@@ -70,7 +77,9 @@ def test_export_and_add_are_inverses(project, name):
     grow(project, [b"", b"a", b"\0\r\n"])
     project("corpus", "export", "t", "--output", name)
     assert project("corpus", "add", "t", name, "--state", "other", "--json").json["added"] == 3
-    assert sorted(path.name for path in (project.root / "other/corpus/t").iterdir()) == [path.name for path in project.corpus()]
+    assert sorted(path.name for path in (project.root / "other/corpus/t").iterdir()) == [
+        path.name for path in project.corpus()
+    ]
 
 
 def test_minimize_keeps_the_smallest_input_for_every_edge(project, compiler):
@@ -109,7 +118,10 @@ def test_prune_drops_what_adds_no_coverage_first(project):
     project("corpus", "prune", "--max-size", 3)
     assert contents(project) == [b"a", b"b", b"c"]
     grow(project, [b"new"])
-    assert "removed 3 that may have added coverage" in project("corpus", "prune", "--max-age", "30d").out
+    assert (
+        "removed 3 that may have added coverage"
+        in project("corpus", "prune", "--max-age", "30d").out
+    )
     assert contents(project) == [b"new"]
     assert seed.read_bytes() == b"keep me"
 
@@ -135,12 +147,21 @@ def test_check_holds_the_project_to_the_policy(project):
     project.write("crash-" + "0" * 40, "x")
     project.write(".fuzzgate/corpus/t/abc", "x")
     project.git("add", "-f", "crash-" + "0" * 40, ".fuzzgate/corpus")
-    messages = "\n".join(problem["message"] for problem in project("check", "--json", code=2).json["problems"])
-    for part in ("fuzz/seeds/t/loose", "the harness fuzz/forgotten.c", "crash-000", ".fuzzgate/corpus/t/abc"):
+    messages = "\n".join(
+        problem["message"] for problem in project("check", "--json", code=2).json["problems"]
+    )
+    for part in (
+        "fuzz/seeds/t/loose",
+        "the harness fuzz/forgotten.c",
+        "crash-000",
+        ".fuzzgate/corpus/t/abc",
+    ):
         assert part in messages
 
 
-@pytest.mark.parametrize("command", [["sh", "make.sh", "@@"], "sh make.sh $FUZZGATE_SEEDS", "sh make.sh fuzz/seeds/t"])
+@pytest.mark.parametrize(
+    "command", [["sh", "make.sh", "@@"], "sh make.sh $FUZZGATE_SEEDS", "sh make.sh fuzz/seeds/t"]
+)
 def test_the_seed_generator_has_to_reproduce_the_seeds(project, command):
     project.target(seed_generator=command)
     project.write("make.sh", 'printf one > "$1/a"')

@@ -37,7 +37,11 @@ def failing_disk(tmp_path):
 @pytest.mark.parametrize("fault", ["kill", "full"])
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_fault_at_a_random_point_loses_nothing(project, failing_disk, name, fault):
-    state, pristine, cache = project.root / ".fuzzgate", project.root / "pristine", ["--cache", "cache"]
+    state, pristine, cache = (
+        project.root / ".fuzzgate",
+        project.root / "pristine",
+        ["--cache", "cache"],
+    )
     command, changes = COMMANDS[name]
     project.target(BODY, OVERFLOW)
     seed = project.seed("a seed")
@@ -48,15 +52,25 @@ def test_a_fault_at_a_random_point_loses_nothing(project, failing_disk, name, fa
     for attempt in range(34):
         shutil.rmtree(state)
         shutil.copytree(pristine, state)
-        result = project(*command, *cache, "--json", env=failing_disk(fault, chance.randint(1, changes)), code=None)
+        result = project(
+            *command,
+            *cache,
+            "--json",
+            env=failing_disk(fault, chance.randint(1, changes)),
+            code=None,
+        )
         assert result.code in (0, 1, 4, -signal.SIGKILL), result.err
         hit += result.code in (4, -signal.SIGKILL)
         wait_for(lambda: not project.processes())
         assert seed.read_bytes() == b"a seed"
-        assert set(LETTERS) <= {path.read_bytes()[0] for path in project.corpus() if path.stat().st_size}
+        assert set(LETTERS) <= {
+            path.read_bytes()[0] for path in project.corpus() if path.stat().st_size
+        }
         assert project.read(old["input"]) == b"!"
         told = "memory finding" in result.err
-        after = project("run", "--runs", 100, "--jobs", 1, "--seed", attempt, *cache, "--json", code=1)
+        after = project(
+            "run", "--runs", 100, "--jobs", 1, "--seed", attempt, *cache, "--json", code=1
+        )
         assert old["id"] in [finding["id"] for finding in after.findings]
         if told and fault == "kill":
             assert "memory" in [finding["class"] for finding in after.findings]
@@ -68,7 +82,9 @@ def test_a_fault_at_a_random_point_loses_nothing(project, failing_disk, name, fa
 
 
 def test_a_crash_that_a_killed_run_had_not_confirmed_is_taken_up(project):
-    project.target('if (STARTS("go")) { if (open("once", O_CREAT | O_EXCL, 0600) < 0 && access("quick", F_OK)) sleep(8); abort(); }')
+    project.target(
+        'if (STARTS("go")) { if (open("once", O_CREAT | O_EXCL, 0600) < 0 && access("quick", F_OK)) sleep(8); abort(); }'
+    )
     seed = project.seed("go")
     process = project.start("run", "--jobs", 1)
     wait_for(lambda: list(project.root.glob(".fuzzgate/inbox/*/t/*.input")))

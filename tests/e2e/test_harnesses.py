@@ -9,14 +9,22 @@ def test_a_healthy_target_passes_with_evidence(project, any_compiler):
     project.target(compiler=any_compiler)
     result = project.run("--runs", 50000, time=60)
     receipt, target = result.json, result.target()
-    assert (receipt["schema"], receipt["verdict"], receipt["next"]) == ("fuzzgate.receipt/1", "pass", "benchmarks")
-    assert receipt["evidence"].startswith(f"method:native; crashes:0; corpus:{target['corpus']}; time:")
+    assert (receipt["schema"], receipt["verdict"], receipt["next"]) == (
+        "fuzzgate.receipt/1",
+        "pass",
+        "benchmarks",
+    )
+    assert receipt["evidence"].startswith(
+        f"method:native; crashes:0; corpus:{target['corpus']}; time:"
+    )
     assert 50000 <= target["executions"] < 50100
     assert 0 < target["sanitized_executions"] < target["executions"]
     assert target["edges"] >= 3
     assert target["corpus"] == len(project.corpus())
     assert any(path.read_bytes().startswith(b"xy") for path in project.corpus())
-    assert all(path.name == hashlib.sha1(path.read_bytes()).hexdigest() for path in project.corpus())
+    assert all(
+        path.name == hashlib.sha1(path.read_bytes()).hexdigest() for path in project.corpus()
+    )
     assert project("report", "--format", "json").json == receipt
     assert "PASS" in project("report", receipt["run"][:-2]).out
 
@@ -59,7 +67,9 @@ def test_a_custom_crossover_is_called(project):
 
 
 def test_rejected_inputs_stay_out_of_the_corpus(project, any_compiler):
-    project.target("if (size && data[0] == 'r') return -1; if (size > 4) sink = 1;", compiler=any_compiler)
+    project.target(
+        "if (size && data[0] == 'r') return -1; if (size > 4) sink = 1;", compiler=any_compiler
+    )
     project.run("--runs", 30000, time=60)
     assert project.corpus()
     assert not any(path.read_bytes().startswith(b"r") for path in project.corpus())
@@ -76,7 +86,11 @@ def test_a_dictionary_supplies_what_nothing_else_can(project):
         value = (value ^ byte) * 0x9E3779B97F4A7C15 % 2**64
         value ^= value >> 29
     project.write("t.dict", b'\xef\xbb\xbf# words\r\n\r\n  key@1 = "k\\x00\\"e\\\\y-9fq27xz"  \r\n')
-    project.target(f"if (size >= {len(word)} && scramble(data, {len(word)}) == {value}ULL) abort();", above, dict="t.dict")
+    project.target(
+        f"if (size >= {len(word)} && scramble(data, {len(word)}) == {value}ULL) abort();",
+        above,
+        dict="t.dict",
+    )
     assert project.read(project.find()["input"]) == word
 
 
@@ -106,7 +120,9 @@ def test_source_files_need_no_configuration(project):
 
 
 def test_one_build_is_enough(project, compiler):
-    project.target('if (STARTS("MAGIC-WORD")) fill(size);', OVERFLOW, builds="one", compiler=compiler)
+    project.target(
+        'if (STARTS("MAGIC-WORD")) fill(size);', OVERFLOW, builds="one", compiler=compiler
+    )
     assert project.find()["class"] == "memory"
     assert list(project("build", "--json").target()["builds"]) == ["address"]
 
@@ -121,7 +137,9 @@ int LLVMFuzzerInitialize(int *c, char ***v) {
     pthread_t thread;
     return pipe(ask) || pipe(answer) || pthread_create(&thread, 0, serve, 0);
 }"""
-    project.target("char byte; if (size) { write(ask[1], data, 1); read(answer[0], &byte, 1); }", above)
+    project.target(
+        "char byte; if (size) { write(ask[1], data, 1); read(answer[0], &byte, 1); }", above
+    )
     assert project.find()["frames"][0]["function"] == "serve"
 
 
@@ -135,17 +153,25 @@ def test_a_counted_run_repeats_exactly(project, compiler):
     project.target(name="other", compiler=compiler)
     outcomes = []
     for state, seed in (("a", 7), ("b", 7), ("c", 8)):
-        target = project.run("--runs", 200000, "--state", state, "--cache", "cache", "--seed", seed, time=120).target()
+        target = project.run(
+            "--runs", 200000, "--state", state, "--cache", "cache", "--seed", seed, time=120
+        ).target()
         files = sorted(path.name for path in (project.root / state / "corpus" / "t").iterdir())
-        outcomes.append((files, target["executions"], target["sanitized_executions"], target["means"]))
+        outcomes.append(
+            (files, target["executions"], target["sanitized_executions"], target["means"])
+        )
     assert outcomes[0] == outcomes[1]
     assert outcomes[0] != outcomes[2]
 
 
 def test_workers_share_what_they_find(project):
-    body = "for (size_t i = 0; i < size && i < 6 && data[i] == \"shared\"[i]; i++) if (i == 5) sink = 1;"
+    body = (
+        'for (size_t i = 0; i < size && i < 6 && data[i] == "shared"[i]; i++) if (i == 5) sink = 1;'
+    )
     project.target(body)
     receipt = project.run("--runs", 100000, jobs=2, time=60).json
-    logs = {path.name for path in (project.root / ".fuzzgate/runs" / receipt["run"]).glob("*.fast.log")}
+    logs = {
+        path.name for path in (project.root / ".fuzzgate/runs" / receipt["run"]).glob("*.fast.log")
+    }
     assert logs == {"t.1.fast.log", "t.2.fast.log"}
     assert any(path.read_bytes().startswith(b"shared") for path in project.corpus())

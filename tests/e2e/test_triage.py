@@ -30,7 +30,10 @@ def test_a_finding_has_what_the_receipt_promises(project):
     project.seed(b"go" + bytes(range(200)))
     result = project.run("--runs", 3000, time=60, code=1)
     finding = result.finding
-    assert (result.json["reason"], result.json["next"]) == ("1 new finding in t", "security-scanner")
+    assert (result.json["reason"], result.json["next"]) == (
+        "1 new finding in t",
+        "security-scanner",
+    )
     assert finding["summary"] == "heap-buffer-overflow, write of 1 in fill"
     assert (finding["reproduced"], finding["tries"], finding["targets"]) == (5, 5, ["t"])
     assert len(project.read(finding["input"])) == 41
@@ -55,7 +58,10 @@ def test_a_slow_input_is_a_finding_where_there_is_a_limit(project):
 
 def test_minimising_stays_with_its_defect(project):
     above = OVERFLOW + "\nstatic void shorter(void) {\n abort();\n}"
-    project.target('if (STARTS("a-long-and-unguessable-start")) { if (size > 60) fill(size); else shorter(); }', above)
+    project.target(
+        'if (STARTS("a-long-and-unguessable-start")) { if (size > 60) fill(size); else shorter(); }',
+        above,
+    )
     long = project.probe(b"a-long-and-unguessable-start" + b"x" * 300, code=1).finding
     result = project("findings", "minimize", long["id"], "--time", 3, "--json")
     assert result.json["input_bytes"] == 61
@@ -80,7 +86,9 @@ def test_the_deadline_in_the_middle_of_minimising_keeps_the_crash(project):
 
 
 def test_a_crash_with_no_time_to_confirm_fails(project):
-    project.target('if (STARTS("go")) { if (open("once", O_CREAT | O_EXCL, 0600) < 0) sleep(8); abort(); }')
+    project.target(
+        'if (STARTS("go")) { if (open("once", O_CREAT | O_EXCL, 0600) < 0) sleep(8); abort(); }'
+    )
     project.seed("go")
     finding = project.run(code=1).finding
     assert (finding["status"], project.read(finding["input"])) == ("unconfirmed", b"go")
@@ -99,7 +107,14 @@ def test_defects_that_end_in_the_same_helper_are_separate(project, compiler):
         abort();"""
     project.target(body, above, compiler=compiler)
     findings = project.run("--runs", 20000, time=60, code=1).findings
-    assert sorted(project.read(finding["input"]) for finding in findings) == [b"a", b"b", b"c", b"d", b"e", b"f"]
+    assert sorted(project.read(finding["input"]) for finding in findings) == [
+        b"a",
+        b"b",
+        b"c",
+        b"d",
+        b"e",
+        b"f",
+    ]
 
 
 def test_frames_can_be_ignored(project):
@@ -116,20 +131,34 @@ def test_one_recursion_is_one_finding(project, compiler):
 void leaf(int n) { volatile char pad[900]; pad[n % 900] = 1; }
 void sum(int depth) { leaf(depth); term(depth + 1); sink++; }
 void term(int depth) { volatile char pad[100]; pad[0] = 1; if (depth) sum(depth); sink++; }"""
-    project.target("if (size) { volatile char *pad = __builtin_alloca(data[0] * 16 + 1); *pad = 1; sum(1); }", above, compiler=compiler)
+    project.target(
+        "if (size) { volatile char *pad = __builtin_alloca(data[0] * 16 + 1); *pad = 1; sum(1); }",
+        above,
+        compiler=compiler,
+    )
     inputs = [project.write(f"in/{n}", bytes([n * 7])) for n in range(24)]
-    assert project("probe", "t", *inputs, "--json", code=1).finding["signature"] == "stack-overflow | sum t.c, term t.c"
+    assert (
+        project("probe", "t", *inputs, "--json", code=1).finding["signature"]
+        == "stack-overflow | sum t.c, term t.c"
+    )
 
 
 def test_one_defect_in_shared_code_lists_both_targets(project):
     project.write("fill.c", "#include <stdlib.h>\n" + OVERFLOW.replace("static ", ""))
     for name in "ab":
-        project.target('if (STARTS("go")) fill(size);', "void fill(size_t);", name=name, sources=[f"{name}.c", "fill.c"])
+        project.target(
+            'if (STARTS("go")) fill(size);',
+            "void fill(size_t);",
+            name=name,
+            sources=[f"{name}.c", "fill.c"],
+        )
     assert sorted(project.run("--runs", 20000, time=60, code=1).finding["targets"]) == ["a", "b"]
 
 
 def test_a_crash_that_does_not_come_back_is_flaky(project):
-    project.target('if (size > 3 && open("once", O_CREAT | O_EXCL, 0600) >= 0) { fputs("first words\\n", stderr); abort(); }')
+    project.target(
+        'if (size > 3 && open("once", O_CREAT | O_EXCL, 0600) >= 0) { fputs("first words\\n", stderr); abort(); }'
+    )
     finding = project.run("--runs", 5000, time=60, code=3).finding
     assert (finding["status"], finding["reproduced"], finding["tries"]) == ("flaky", 0, 5)
     assert b"first words" in project.read(finding["log"])
@@ -139,13 +168,17 @@ def test_a_crash_that_does_not_come_back_is_flaky(project):
 
 
 def test_a_crash_that_comes_back_at_times_says_how_often(project):
-    project.target('int fd = open("count", O_WRONLY | O_CREAT | O_APPEND, 0600); write(fd, "x", 1); if (lseek(fd, 0, SEEK_CUR) % 2) abort();')
+    project.target(
+        'int fd = open("count", O_WRONLY | O_CREAT | O_APPEND, 0600); write(fd, "x", 1); if (lseek(fd, 0, SEEK_CUR) % 2) abort();'
+    )
     finding = project.probe("x", code=1).finding
     assert (finding["reproduced"], finding["tries"]) == (3, 5)
 
 
 def test_a_defect_that_needs_an_earlier_input_keeps_both(project):
-    project.target('static int armed; if (STARTS("fire") && armed) abort(); if (STARTS("arm")) armed = 1;')
+    project.target(
+        'static int armed; if (STARTS("fire") && armed) abort(); if (STARTS("arm")) armed = 1;'
+    )
     finding = project.find()
     assert finding["sequence"] == {"inputs": 2, "rounds": 1}
     assert project.shell(finding["reproduce"]).returncode == 1
@@ -154,7 +187,10 @@ def test_a_defect_that_needs_an_earlier_input_keeps_both(project):
 
 
 def test_memory_that_builds_up_blames_no_single_input(project):
-    body = "void **node = malloc(20000); memset(node, 1, 20000); *node = kept; kept = node; " + BRANCHES
+    body = (
+        "void **node = malloc(20000); memset(node, 1, 20000); *node = kept; kept = node; "
+        + BRANCHES
+    )
     project.target(body, rss_limit="150MiB")
     finding = project.find()
     assert (finding["class"], finding["kind"]) == ("oom", "memory-growth")
@@ -162,10 +198,16 @@ def test_memory_that_builds_up_blames_no_single_input(project):
     assert project.shell(finding["reproduce"]).returncode == 1
 
 
-@pytest.mark.parametrize("defect", ["abort();", "fill(size);", "kept = malloc(9); kept = 0;", "for (;;) sink++;"])
+@pytest.mark.parametrize(
+    "defect", ["abort();", "fill(size);", "kept = malloc(9); kept = 0;", "for (;;) sink++;"]
+)
 def test_a_shallow_defect_does_not_hide_a_deep_one(project, defect):
     deep = "".join(f"if (data[{i}] == {97 + i * 3}) " for i in range(1, 7))
-    project.target(f"if (size < 8) return 0;\n if (data[0] % 8) {{ {defect} return 0; }}\n {deep} exit(3);", OVERFLOW, timeout="500ms")
+    project.target(
+        f"if (size < 8) return 0;\n if (data[0] % 8) {{ {defect} return 0; }}\n {deep} exit(3);",
+        OVERFLOW,
+        timeout="500ms",
+    )
     findings = project.run("--runs", 6000 if "for" in defect else 100000, time=120, code=1).findings
     assert len(findings) == 2
     assert "exit" in [finding["kind"] for finding in findings]
@@ -186,7 +228,9 @@ def test_spaces_and_brackets_change_nothing(project):
 
 
 def test_what_a_target_prints_stays_text(project):
-    project.target('if (size) {\n fputs("t.c:1: f: Assertion \\033[2J ##[error] \\377", stderr); abort(); /* \033[2J */\n}')
+    project.target(
+        'if (size) {\n fputs("t.c:1: f: Assertion \\033[2J ##[error] \\377", stderr); abort(); /* \033[2J */\n}'
+    )
     result = project("probe", "t", project.write("in", "\033[2J"), code=1)
     shown = project("findings", "show", project.listed()[0]["id"]).out
     for text in (result.out, shown):

@@ -45,13 +45,18 @@ def test_an_error_is_a_json_document_too(project):
     assert "--time" in project("run", "--time", "0", "--json", code=2).json["error"]["message"]
 
 
-BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(f"{b}: &{b} [{','.join(['*' + a] * 9)}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True))
+BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
+    f"{b}: &{b} [{','.join(['*' + a] * 9)}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)
+)
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("targets:\n  t:\n    sources: [t.c]\n    timout: 5s\n", r"fuzzgate.yaml:4.*timout(.|\n)*'timeout'"),
+        (
+            "targets:\n  t:\n    sources: [t.c]\n    timout: 5s\n",
+            r"fuzzgate.yaml:4.*timout(.|\n)*'timeout'",
+        ),
         ("time: 2h\ntargets: {t: {sources: [t.c]}}\n", r"fuzzgate.yaml:1(.|\n)*campaign"),
         ("time:\ntargets: {t: {sources: [t.c]}}\n", r"fuzzgate.yaml:1"),
         ("targets:\n  t: {sources: [t.c], sanitizers: [adress]}\n", r":2(.|\n)*'address'"),
@@ -90,7 +95,9 @@ def test_a_bad_dictionary_stops_before_any_build(project, line):
 
 def test_builds_are_cached_until_a_file_that_they_read_changes(project, compiler):
     project.write("include/limit.h", "#define LIMIT 100\n")
-    project.target("if (size > LIMIT) abort();", '#include "limit.h"', cflags=["-Iinclude"], compiler=compiler)
+    project.target(
+        "if (size > LIMIT) abort();", '#include "limit.h"', cflags=["-Iinclude"], compiler=compiler
+    )
     assert [project("build", "--json").target()["cached"] for _ in range(2)] == [False, True]
     project.probe("abc")
     project.write("include/limit.h", "#define LIMIT 001\n")
@@ -101,7 +108,9 @@ def test_builds_are_cached_until_a_file_that_they_read_changes(project, compiler
 
 
 def test_a_build_has_its_own_limit(project):
-    project.write("slow-cc", '#!/bin/sh\ncase "$*" in *t.c*) exec sleep 100;; esac\nexec gcc "$@"\n').chmod(0o755)
+    project.write(
+        "slow-cc", '#!/bin/sh\ncase "$*" in *t.c*) exec sleep 100;; esac\nexec gcc "$@"\n'
+    ).chmod(0o755)
     project.target(compiler="./slow-cc")
     assert "did not finish within 1s" in project.run("--build-time", 1, code=3).target()["reason"]
     assert project.processes() == []
@@ -109,7 +118,16 @@ def test_a_build_has_its_own_limit(project):
 
 def on_terminal(project, env):
     ours, theirs = pty.openpty()
-    process = project.start("run", "--time", 1.5, "--jobs", 1, stdout=theirs, stderr=theirs, env={"CI": "", "TERM": "xterm", **env})
+    process = project.start(
+        "run",
+        "--time",
+        1.5,
+        "--jobs",
+        1,
+        stdout=theirs,
+        stderr=theirs,
+        env={"CI": "", "TERM": "xterm", **env},
+    )
     os.close(theirs)
     output = b""
     try:
@@ -124,7 +142,14 @@ def on_terminal(project, env):
 def test_a_terminal_gets_a_live_view_and_a_log_gets_plain_lines(project):
     project.target('if (STARTS("go")) fill(size);', OVERFLOW)
     live = on_terminal(project, {"NO_COLOR": ""})
-    for part in (" left", "exec/s", "edges", "\033[J", "\033[1;31m", "block[size > 0 ? 4 : 0] = 1;"):
+    for part in (
+        " left",
+        "exec/s",
+        "edges",
+        "\033[J",
+        "\033[1;31m",
+        "block[size > 0 ? 4 : 0] = 1;",
+    ):
         assert part in live
     assert not re.search(r"\033\[[0-9;]*m", on_terminal(project, {"NO_COLOR": "1"}))
     plain = project("run", "--time", 1, code=1)
@@ -134,7 +159,10 @@ def test_a_terminal_gets_a_live_view_and_a_log_gets_plain_lines(project):
 
 def test_doctor_tries_each_compiler(project):
     report = project("doctor", "--json").json
-    works = {c["version"].split(".")[0]: {s["name"] for s in c["sanitizers"] if s["works"]} for c in report["compilers"]}
+    works = {
+        c["version"].split(".")[0]: {s["name"] for s in c["sanitizers"] if s["works"]}
+        for c in report["compilers"]
+    }
     assert {"address", "undefined", "leak"} <= works["clang 19"] & works["gcc 12"]
     assert "memory" not in works["gcc 12"]
     assert "Not ready" in project("doctor", env={"PATH": "/nowhere"}, code=3).out
@@ -143,7 +171,15 @@ def test_doctor_tries_each_compiler(project):
 def test_the_manual_names_every_command_flag_and_key(project):
     manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
     commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", project("--help").out, re.MULTILINE)
-    flags = {flag for command in commands for flag in re.findall(r"^  (--?\S+)", project(*command.split(), "--help").out, re.MULTILINE)}
+    flags = {
+        flag
+        for command in commands
+        for flag in re.findall(
+            r"^  (--?\S+)", project(*command.split(), "--help").out, re.MULTILINE
+        )
+    }
     keys = re.findall(r"KEY\(\w+, (\w+), KEY", (ROOT / "src/catalog/config.c").read_text())
     assert len(commands) >= 20
-    assert [name for name in [*commands, *flags, *keys] if not re.search(f"`{name}[` :]", manual)] == []
+    assert [
+        name for name in [*commands, *flags, *keys] if not re.search(f"`{name}[` :]", manual)
+    ] == []

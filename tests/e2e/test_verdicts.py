@@ -7,7 +7,9 @@ import pytest
 from conftest import BRANCHES, OVERFLOW, wait_for
 
 INITIALISER = "int LLVMFuzzerInitialize(int *argc, char ***argv) {{ {}; return 0; }}"
-NO_COVERAGE = '#pragma clang attribute push(__attribute__((no_sanitize("coverage"))), apply_to = function)'
+NO_COVERAGE = (
+    '#pragma clang attribute push(__attribute__((no_sanitize("coverage"))), apply_to = function)'
+)
 
 
 @pytest.mark.parametrize(
@@ -19,7 +21,11 @@ NO_COVERAGE = '#pragma clang attribute push(__attribute__((no_sanitize("coverage
         (BRANCHES, INITIALISER.format("abort()"), "before its first input"),
         (BRANCHES, INITIALISER.format("sleep(100)"), "no time was left to fuzz"),
         ("sink = size;", "", "no input made the harness behave differently"),
-        ('if (access("missing", R_OK)) return 0; ' + BRANCHES, "", "no input made the harness behave"),
+        (
+            'if (access("missing", R_OK)) return 0; ' + BRANCHES,
+            "",
+            "no input made the harness behave",
+        ),
         (BRANCHES + " return -1;", "", "returned -1 for every input"),
     ],
 )
@@ -28,7 +34,11 @@ def test_too_little_evidence_is_inconclusive(project, body, above, reason):
     result = project.run(code=3, time=3 if "abort" in above else 1)
     assert reason in result.target()["reason"]
     assert result.target()["fix"]
-    assert (result.json["verdict"], result.json["next"], result.findings) == ("inconclusive", "setup", [])
+    assert (result.json["verdict"], result.json["next"], result.findings) == (
+        "inconclusive",
+        "setup",
+        [],
+    )
 
 
 def test_no_instrumentation_is_inconclusive(project):
@@ -47,7 +57,11 @@ def test_postures_and_requirements(project):
     project.target(name="gpu", requires=["false"], posture="optional")
     project.target(name="later", posture="held", reason="its format is not settled")
     result = project.run("--runs", 1000, time=60)
-    assert [(t["name"], t["verdict"]) for t in result.json["targets"]] == [("gpu", "not-run"), ("later", "not-run"), ("t", "pass")]
+    assert [(t["name"], t["verdict"]) for t in result.json["targets"]] == [
+        ("gpu", "not-run"),
+        ("later", "not-run"),
+        ("t", "pass"),
+    ]
     assert "its format is not settled" in result.target("later")["reason"]
     assert "executions" not in result.target("gpu")
     assert project.run("gpu", "later", code=3).json["reason"] == "no target was run"
@@ -69,7 +83,10 @@ def test_a_dry_run_runs_nothing_and_never_says_pass(project):
 
 def test_a_crash_fails_although_another_worker_has_to_be_killed(project):
     project.target('if (STARTS("go")) fill(size);', OVERFLOW)
-    project.target("if (size) { sigset_t all; sigfillset(&all); sigprocmask(SIG_BLOCK, &all, 0); for (;;) sink++; }", name="stuck")
+    project.target(
+        "if (size) { sigset_t all; sigfillset(&all); sigprocmask(SIG_BLOCK, &all, 0); for (;;) sink++; }",
+        name="stuck",
+    )
     project("build")
     result = project.run(time=3, jobs=2, code=1)
     assert project.read(result.finding["input"]) == b"go"
@@ -82,12 +99,24 @@ def test_a_crash_fails_although_another_worker_has_to_be_killed(project):
 def test_healthy_hang_oom_and_killed_are_told_apart(project):
     project.target(name="healthy")
     project.target('if (STARTS("L")) for (;;) sink++;', name="endless", timeout="500ms")
-    project.target('if (STARTS("M")) { kept = malloc(1 << 28); memset(kept, 1, 1 << 28); free(kept); }', name="greedy", rss_limit="128MiB")
+    project.target(
+        'if (STARTS("M")) { kept = malloc(1 << 28); memset(kept, 1, 1 << 28); free(kept); }',
+        name="greedy",
+        rss_limit="128MiB",
+    )
     project.target('if (STARTS("K")) raise(SIGKILL);', name="killed")
     result = project.run(time=10, jobs=2, code=1)
     verdicts = {target["name"]: target["verdict"] for target in result.json["targets"]}
-    assert verdicts == {"healthy": "pass", "endless": "fail", "greedy": "fail", "killed": "inconclusive"}
-    assert {(f["targets"][0], f["class"]) for f in result.findings} == {("endless", "hang"), ("greedy", "oom")}
+    assert verdicts == {
+        "healthy": "pass",
+        "endless": "fail",
+        "greedy": "fail",
+        "killed": "inconclusive",
+    }
+    assert {(f["targets"][0], f["class"]) for f in result.findings} == {
+        ("endless", "hang"),
+        ("greedy", "oom"),
+    }
     assert result.json["next"] == "performance"
 
 
@@ -114,14 +143,21 @@ def test_suppressions_work(project, compiler):
     above = "void wraps(int n) { sink = INT_MAX - 1 + n * 2; }\nvoid leaks(void) { kept = malloc(9); kept = 0; }"
     project.write("ub.supp", "signed-integer-overflow:t.c\n")
     project.write("leak.supp", "leak:leaks\n")
-    project.target("if (size == 1) wraps(size); if (size == 2) leaks();", above, compiler=compiler, suppressions={"undefined": "ub.supp"})
+    project.target(
+        "if (size == 1) wraps(size); if (size == 2) leaks();",
+        above,
+        compiler=compiler,
+        suppressions={"undefined": "ub.supp"},
+    )
     assert project.probe("ab", code=1).finding["class"] == "leak"
     project.run("--runs", 3000, time=60, env={"LSAN_OPTIONS": "suppressions=leak.supp"})
 
 
 def test_paths_that_leave_the_project_work(project):
     project.write("../../lib/fill.c", "#include <stdlib.h>\n" + OVERFLOW.replace("static ", ""))
-    project.target('if (STARTS("go")) fill(size);', "void fill(size_t);", sources=["t.c", "../../lib/fill.c"])
+    project.target(
+        'if (STARTS("go")) fill(size);', "void fill(size_t);", sources=["t.c", "../../lib/fill.c"]
+    )
     assert project.find()["frames"][0]["function"] == "fill"
 
 
@@ -143,19 +179,28 @@ def test_a_start_that_fails_now_and_then_is_retried(project):
 
 
 def test_endless_output_at_the_start_is_capped(project):
-    project.target(above=INITIALISER.format('for (;;) fprintf(stderr, "%4000s\\n", "AddressSanitizer:DEADLYSIGNAL")'))
+    project.target(
+        above=INITIALISER.format(
+            'for (;;) fprintf(stderr, "%4000s\\n", "AddressSanitizer:DEADLYSIGNAL")'
+        )
+    )
     result = project.run(time=60, code=3)
     assert "printed without end" in result.target()["reason"]
     assert "clang 17" in result.target()["fix"]
     assert result.findings == []
-    assert max(path.stat().st_size for path in project.root.glob(".fuzzgate/runs/*/*.log")) <= 256 << 10
+    assert (
+        max(path.stat().st_size for path in project.root.glob(".fuzzgate/runs/*/*.log"))
+        <= 256 << 10
+    )
 
 
 def test_without_ptrace_leaks_are_said_to_be_unchecked(project):
     project.target("kept = malloc(8); kept = 0; " + BRANCHES)
     project("build")
     env = {"ASAN_OPTIONS": "detect_leaks=0"}  # for a sanitized fuzzgate itself
-    result = project.run("--runs", 500, time=60, prefix=["strace", "-f", "-o", "/dev/null"], env=env)
+    result = project.run(
+        "--runs", 500, time=60, prefix=["strace", "-f", "-o", "/dev/null"], env=env
+    )
     assert "leaks not checked" in result.target()["notes"][0]
     assert result.findings == []
 
@@ -185,12 +230,17 @@ def test_seeds_that_fill_the_box_are_no_pass(project):
     for number in range(500):
         project.seed(f"{number:08}", f"{number}")
     assert " of 500 seeds replayed" in project.run(code=3).target()["reason"]
-    assert " of 500 seeds were replayed" in project("replay", "--time", 1, "--json", code=3).target()["reason"]
+    assert (
+        " of 500 seeds were replayed"
+        in project("replay", "--time", 1, "--json", code=3).target()["reason"]
+    )
 
 
 def test_every_target_gets_its_floor(project):
     project.target()
-    project.configure(targets={f"t{n}": {"sources": ["t.c"], "weight": 100 if n == 0 else 1} for n in range(20)})
+    project.configure(
+        targets={f"t{n}": {"sources": ["t.c"], "weight": 100 if n == 0 else 1} for n in range(20)}
+    )
     refused = project("run", "--time", 4, "--jobs", 2, code=2)
     assert "--shard" in refused.err
     result = project.run(time=14)
@@ -202,13 +252,18 @@ def test_shards_split_the_targets(project):
     for name in "abc":
         project.target(name=name)
     plans = [project("run", "--dry-run", "--json", "--shard", f"{n}/2").json for n in (1, 2)]
-    assert [[t["name"] for t in plan["targets"] if t["plan"] == "run"] for plan in plans] == [["a", "c"], ["b"]]
+    assert [[t["name"] for t in plan["targets"] if t["plan"] == "run"] for plan in plans] == [
+        ["a", "c"],
+        ["b"],
+    ]
     project("run", "--shard", "4/4", code=2)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_writes_the_receipt_and_leaves_no_process(project, number):
-    above = INITIALISER.format('if (fork() == 0) { setsid(); signal(SIGTERM, SIG_IGN); signal(SIGINT, SIG_IGN); for (;;) pause(); }')
+    above = INITIALISER.format(
+        "if (fork() == 0) { setsid(); signal(SIGTERM, SIG_IGN); signal(SIGINT, SIG_IGN); for (;;) pause(); }"
+    )
     project.target(above=above)
     bystander = os.posix_spawnp("sleep", ["sleep", "100"], os.environ)
     process = project.start("run", "--time", 100)
@@ -244,5 +299,7 @@ def test_two_runs_at_once_corrupt_nothing(project):
 
 def test_targets_dump_no_core(project):
     above = "#include <sys/resource.h>"
-    project.target("struct rlimit core; getrlimit(RLIMIT_CORE, &core); if (core.rlim_cur > 1) abort();", above)
+    project.target(
+        "struct rlimit core; getrlimit(RLIMIT_CORE, &core); if (core.rlim_cur > 1) abort();", above
+    )
     project.probe("x", prefix=["sh", "-c", 'ulimit -c "$(ulimit -H -c)"; exec "$@"', "sh"])

@@ -12,7 +12,9 @@ def test_libfuzzer_reads_the_corpus_and_reproduces_the_finding(project):
     finding = project.run("--runs", 20000, time=60, code=1).finding
     assert project.shell("clang-19 -g -fsanitize=fuzzer,address t.c -o peer").returncode == 0
     assert "heap-buffer-overflow" in project.shell(f"./peer {finding['input']}").stderr
-    safe = " ".join(str(path) for path in project.corpus() if not path.read_bytes().startswith(b"go"))
+    safe = " ".join(
+        str(path) for path in project.corpus() if not path.read_bytes().startswith(b"go")
+    )
     assert "Executed" in project.shell(f"./peer {safe}").stderr
 
 
@@ -40,17 +42,37 @@ int main() {
 def test_the_data_provider_gives_the_values_that_clangs_gives(project):
     project.write("p.cc", PROVIDER)
     chance = random.Random(1)
-    data = bytes(chance.choice([92, chance.randrange(256), chance.randrange(256)]) for _ in range(3000))
-    assert project.shell(f"clang++-19 p.cc -o theirs && clang++-19 -I{ROOT}/include p.cc -o ours").returncode == 0
-    ours, theirs = (subprocess.check_output(project.root / name, input=data) for name in ("ours", "theirs"))
+    data = bytes(
+        chance.choice([92, chance.randrange(256), chance.randrange(256)]) for _ in range(3000)
+    )
+    assert (
+        project.shell(
+            f"clang++-19 p.cc -o theirs && clang++-19 -I{ROOT}/include p.cc -o ours"
+        ).returncode
+        == 0
+    )
+    ours, theirs = (
+        subprocess.check_output(project.root / name, input=data) for name in ("ours", "theirs")
+    )
     assert ours == theirs
 
 
 def test_an_installed_copy_finds_the_demo_defect_without_root(project, tmp_path_factory):
     prefix = tmp_path_factory.mktemp("prefix")
-    subprocess.run(["cmake", "--install", ROOT / "build", "--prefix", prefix], check=True, capture_output=True)
-    shutil.copytree(ROOT / "examples/sprite", project.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".fuzzgate"))
-    drop = "setpriv --bounding-set=-all --inh-caps=-all" if project.shell("id -u").stdout == "0\n" else ""
+    subprocess.run(
+        ["cmake", "--install", ROOT / "build", "--prefix", prefix], check=True, capture_output=True
+    )
+    shutil.copytree(
+        ROOT / "examples/sprite",
+        project.root,
+        dirs_exist_ok=True,
+        ignore=shutil.ignore_patterns(".fuzzgate"),
+    )
+    drop = (
+        "setpriv --bounding-set=-all --inh-caps=-all"
+        if project.shell("id -u").stdout == "0\n"
+        else ""
+    )
     result = project.shell(f"{drop} {prefix}/bin/fuzzgate run --fail-fast --time 60")
     assert result.returncode == 1, result.stderr
     assert "row[x++] = in->at[1];" in result.stdout
@@ -58,7 +80,10 @@ def test_an_installed_copy_finds_the_demo_defect_without_root(project, tmp_path_
 
 def test_a_real_library_is_fuzzed(project, compiler):
     above = "#define STB_IMAGE_IMPLEMENTATION\n#define STBI_ONLY_PNG\n#define STBI_MAX_DIMENSIONS 64\n#include <stb/stb_image.h>"
-    project.write("png.c", harness("int x, y, n; free(stbi_load_from_memory(data, size, &x, &y, &n, 0));", above))
+    project.write(
+        "png.c",
+        harness("int x, y, n; free(stbi_load_from_memory(data, size, &x, &y, &n, 0));", above),
+    )
     result = project.run("png.c", "--compiler", compiler, "--runs", 300000, time=120, code=None)
     assert result.code in (0, 1)
     assert any(b"IHDR" in path.read_bytes() for path in project.corpus("png"))

@@ -1,4 +1,5 @@
-/* A small picture format: "SPRT", a width, a height, a checksum, and rows of (count, colour) runs. */
+/* A small picture format: "SPRT", a width, a height, a checksum, and rows of (count, colour) runs.
+ */
 #ifndef SPRITE_H
 #define SPRITE_H
 

@@ -1,0 +1,54 @@
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+# Debian's packages serve Debian's own Python, which need not be the first on PATH.
+PYTHON ?= $(if $(wildcard /etc/debian_version),/usr/bin/python3,python3)
+PYTEST = $(PYTHON) -B -m pytest -q -n $(JOBS)
+CHECKED = -DFUZZGATE_TESTS=ON -DFUZZGATE_STRICT=ON
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test test-integrations lint format bench bench-quick install clean
+.NOTPARALLEL:
+
+all:
+	@scripts/packages --list-missing build
+	@cmake -S . -B build --log-level=WARNING
+	@cmake --build build -j $(JOBS)
+
+demo:
+	@scripts/packages build fuzz
+	@$(MAKE) all
+	@scripts/demo
+
+test:
+	@scripts/packages build fuzz test
+	cmake -S . -B build --log-level=WARNING $(CHECKED)
+	cmake --build build -j $(JOBS)
+	cmake -S . -B build-sanitized --log-level=WARNING $(CHECKED) -DFUZZGATE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug
+	cmake --build build-sanitized -j $(JOBS)
+	cd build && ctest --output-on-failure --no-tests=error
+	cd build-sanitized && ctest --output-on-failure --no-tests=error
+	$(PYTEST) tests/e2e
+
+test-integrations:
+	@scripts/packages build fuzz test
+	@$(MAKE) all
+	$(PYTEST) tests/integration
+
+lint:
+	@scripts/packages build test lint
+	@PYTHON=$(PYTHON) JOBS=$(JOBS) scripts/lint
+
+format:
+	@scripts/packages lint
+	@PYTHON=$(PYTHON) scripts/lint --format
+
+bench bench-quick:
+	@scripts/packages build fuzz bench
+	@$(MAKE) all
+	$(PYTHON) -B -m bench $(if $(filter bench-quick,$@),--quick) $(PARTS)
+
+install: all
+	cmake --install build --prefix $(PREFIX)
+
+clean:
+	rm -rf build build-sanitized
