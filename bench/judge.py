@@ -23,7 +23,7 @@ def _branches(binary: Path, profiles: Path) -> int:
     check(["llvm-profdata-19", "merge", "-o", merged, *profiles.glob("*.profraw")])
     export = check(["llvm-cov-19", "export", "-summary-only", f"-instr-profile={merged}", binary])
     files = json.loads(export)["data"][0]["files"]
-    own = [entry for entry in files if not entry["filename"].startswith(str(HARNESSES))]
+    own = [entry for entry in files if not entry["filename"].startswith(str(HARNESSES.parent))]
     return sum(int(entry["summary"]["branches"]["covered"]) for entry in own)
 
 

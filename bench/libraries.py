@@ -57,8 +57,7 @@ def _run_peer(entry: Entry, subject: Subject, folder: Path) -> tuple[Result, lis
 def _run_ours(entry: Entry, subject: Subject, folder: Path) -> tuple[Result, list[Path], float]:
     ours.prepare(subject, folder, ours.COMPILERS[entry.engine], entry.without)
     started = time.time()
-    flags = ["--time", str(entry.seconds), "--jobs", "1", "--seed", str(entry.trial)]
-    receipt = ours.receipt(folder, "run", *flags)
+    receipt = ours.run(folder, entry.seconds, entry.trial)
     target = receipt["targets"][0]
     names = ("executions", "sanitized_executions", "seconds", "sanitized_seconds", "means")
     result = {name: target[name] for name in names}

@@ -12,26 +12,26 @@ COMPILERS = {"fuzzgate": CLANG, "fuzzgate-gcc": "gcc"}
 
 
 def command(project: Path, *words: str) -> list[str]:
-    return [str(FUZZGATE), *words, "-C", str(project), "--cache", str(WORK / "cache")]
+    """All trials have one root, and so share their builds."""
+    places = ["--config", project / "fuzzgate.yaml", "--state", project / "state"]
+    return [*map(str, [FUZZGATE, *words, "-C", WORK, *places, "--cache", WORK / "cache"])]
 
 
 def prepare(subject: Subject, project: Path, compiler: str, without: str = "") -> None:
     """Writes a project with one target named `subject`, and builds it."""
+    seeds = project / "seeds"
+    seeds.mkdir()
+    for seed in subject.seeds:
+        shutil.copy(seed, seeds)
     target = {
         "sources": [str(path) for path in subject.sources],
         "cflags": ["-w", *subject.cflags],
-        "ldflags": ["-lm"],
         "compiler": compiler,
         "max_len": MAX_LEN,
+        "seeds": [str(seeds)],
         "disable_means": [without] if without else [],
     }
-    (project / "fuzzgate.yaml").write_text(
-        json.dumps({"version": 1, "targets": {"subject": target}})
-    )
-    seeds = project / "fuzz" / "seeds" / "subject"
-    seeds.mkdir(parents=True)
-    for seed in subject.seeds:
-        shutil.copy(seed, seeds)
+    (project / "fuzzgate.yaml").write_text(json.dumps({"targets": {"subject": target}}))
     check(command(project, "build"))
 
 
@@ -43,6 +43,14 @@ def receipt(project: Path, *words: str) -> Result:
     return parsed
 
 
+def run(project: Path, seconds: int, seed: int, *flags: str) -> Result:
+    """On one core, unless the flags say otherwise."""
+    return receipt(project, "run", f"--time={seconds}", "--jobs=1", f"--seed={seed}", *flags)
+
+
+def grown(project: Path) -> Path:
+    return project / "state" / "corpus" / "subject"
+
+
 def corpus(project: Path) -> list[Path]:
-    folders = (project / ".fuzzgate" / "corpus" / "subject", project / "fuzz" / "seeds" / "subject")
-    return [path for folder in folders for path in folder.glob("*")]
+    return [*grown(project).glob("[0-9a-f]*"), *(project / "seeds").iterdir()]

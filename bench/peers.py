@@ -31,7 +31,7 @@ class Outcome:
     corpus: list[Path]
 
 
-def run_for(command: Command, folder: Path, seconds: float, env: dict[str, str]) -> str:
+def run_for(command: Command, folder: Path, seconds: float, env: dict[str, str], grace: float = 3) -> str:
     """Runs a peer that should stop by itself after `seconds`, and returns the end of its log."""
     log = folder / "log"
     with log.open("wb") as output:
@@ -45,7 +45,7 @@ def run_for(command: Command, folder: Path, seconds: float, env: dict[str, str])
             start_new_session=True,
         )
         try:
-            process.wait(seconds + 3)
+            process.wait(seconds + grace)
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()

@@ -104,6 +104,13 @@ def _mbedtls_seeded() -> Subject:
     return subject
 
 
+def _with_shallow_defect(kind: str) -> Subject:
+    subject = _expat()
+    subject.name = f"expat_{kind}"
+    subject.sources[0] = HARNESSES / f"expat_{kind}.c"
+    return subject
+
+
 LIBRARIES: dict[str, Callable[[], Subject]] = {
     "libyaml": _libyaml,
     "expat": _expat,
@@ -112,7 +119,11 @@ LIBRARIES: dict[str, Callable[[], Subject]] = {
     "lua": _lua,
     "mbedtls": _mbedtls,
     "mbedtls_seeded": _mbedtls_seeded,
+    "expat_aborts": lambda: _with_shallow_defect("aborts"),
+    "expat_overflows": lambda: _with_shallow_defect("overflows"),
 }
+REAL = list(LIBRARIES)[:7]
+SHALLOW = list(LIBRARIES)[7:]
 FIRST_FOUR = list(LIBRARIES)[:4]
 UNSEEDED = list(LIBRARIES)[:6]
 HALVES = ("first", "second")

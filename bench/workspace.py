@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,15 @@ def check(command: Command, cwd: Path | None = None, env: Mapping[str, str] | No
         tail = (done.stdout + done.stderr).decode(errors="replace")[-4000:]
         raise SystemExit(f"bench: {command[0]} exited with {done.returncode}:\n{tail}")
     return done.stdout.decode(errors="replace")
+
+
+def timed(command: Command, status: int | None = None) -> float:
+    """The seconds that a command takes. It has to exit with `status`, if that is given."""
+    started = time.monotonic()
+    done = subprocess.run(command, capture_output=True, check=False)
+    if status not in (None, done.returncode):
+        raise SystemExit(f"bench: {command[0]} exited with {done.returncode}")
+    return time.monotonic() - started
 
 
 def fresh_folder(path: Path) -> Path:

@@ -17,10 +17,6 @@ int64_t heap_balance;
 
 static struct worker *watched;
 static uint64_t uncounted_bytes;
-static struct {
-    bool any;
-    uint64_t execution, position;
-} unchecked; /* the first execution since the last check that kept a block */
 
 /* Threads may lose an update here. That costs a needless check at worst, or puts one off. */
 static void on_malloc(const volatile void *block, size_t size) {
@@ -78,9 +74,9 @@ __attribute__((noinline)) static void wipe_stack(void) {
 }
 
 void heap_settle(struct worker *worker) {
-    if (!unchecked.any)
-        return;
-    unchecked.any = false;
+    if (!worker->state->unchecked.count)
+return;
+worker->state->unchecked.count = 0;
     uint64_t start = clock_ticks();
     wipe_stack();
     bool leaked = __lsan_do_recoverable_leak_check();
@@ -96,14 +92,15 @@ void heap_settle(struct worker *worker) {
  * to blame drops out of the history. */
 void heap_review(struct worker *worker, bool unbalanced) {
     const struct member *self = worker->self;
-    if (unbalanced && !unchecked.any && checks_leaks(worker)) {
-        unchecked.any = true;
-        unchecked.execution = self->executions;
-        unchecked.position = self->history_position;
-    }
-    if (unchecked.any && worker->roles != ROLE_PROBE &&
+    struct unchecked *unchecked = &worker->state->unchecked;
+if (unbalanced && unchecked->count < MAX_UNCHECKED && checks_leaks(worker)) {
+    if (unchecked->count == 0)
+        unchecked->position = self->history_position;
+    unchecked->executions[unchecked->count++] = self->executions - 1;
+}
+if (unchecked->count && worker->roles != ROLE_PROBE &&
         (worker->state->leak_check_ticks * LEAK_CHECK_TIME_PARTS <= worker->state->all_ticks ||
-         self->executions - unchecked.execution > HISTORY_RECORDS / 2 ||
-         self->history_position - unchecked.position > worker->settings.history_bytes / 2))
+         self->executions - unchecked->executions[0] > HISTORY_RECORDS / 2 ||
+         self->history_position - unchecked->position > worker->settings.history_bytes / 2))
         heap_settle(worker);
 }

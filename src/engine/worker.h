@@ -5,7 +5,7 @@
 #include "engine/mutator.h"
 #include "engine/protocol.h"
 
-enum { PATH_FILTER_BITS = 1 << 21, DEATH_KEYS = 1 << 10 };
+enum { PATH_FILTER_BITS = 1 << 21, DEATH_KEYS = 1 << 10, MAX_UNCHECKED = 32 };
 
 /* How often each distinct death was seen. */
 struct deaths {
@@ -13,6 +13,13 @@ struct deaths {
     struct {
         uint64_t key, count;
     } table[DEATH_KEYS];
+};
+
+/* The first executions since the last leak check that kept a block. */
+struct unchecked {
+    uint32_t count;
+    uint64_t executions[MAX_UNCHECKED];
+    uint64_t position; /* in the history, of the first */
 };
 
 /* What outlives the child, beside the tables that other modules take from the region. */
@@ -26,7 +33,8 @@ struct state {
     uint64_t turn_ticks, turn_limit;
     uint64_t import_ticks, handoff_ticks, own_ticks;
     uint64_t leak_check_ticks, all_ticks;
-    struct deaths caught, reported;
+    struct unchecked unchecked;
+struct deaths caught, reported;
     uint8_t path_filter[PATH_FILTER_BITS / 8];
     uint8_t mine[POOL_SLOTS / 8]; /* the records that this member published */
 };

@@ -103,7 +103,7 @@ static bool is_echo(struct triage *triage, struct lead *lead) {
     const char *place = faults_of_incident(triage, &lead->arena, incident).items->place, *id;
     json_t *finding;
     if (incident->cause == CAUSE_MEMORY)
-        return triage->advice.leak_known;
+        return triage->advice.leak_known || triage->has_oom_finding;
     if (triage->build->variants[incident->variant].sanitizers)
         return false;
     json_object_foreach(triage->ledger->met, id, finding)

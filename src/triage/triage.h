@@ -36,7 +36,7 @@ struct triage {
     double slowest;
 
     struct advice advice;
-    bool has_memory_finding;
+    bool has_memory_finding, has_oom_finding;
     bool unchecked_known; /* time ran out for the input of an accepted finding */
     uint64_t echoes;
     struct obstacle obstacle; /* why the target's evidence is incomplete */

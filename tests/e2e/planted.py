@@ -34,7 +34,7 @@ PLANTED = {
     ),
 }
 
-SUPPORT = """static int shared;
+SUPPORT = """int shared;
 static void *touch(void *unused) {
     shared = 2;
     return unused;

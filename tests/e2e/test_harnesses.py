@@ -49,9 +49,10 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
     data[0] = '!';
     return size;
 }"""
-    body = "if (size && data[0] != '!') exit(1); if (size > 2 && data[1] == 'a' && data[2] == 'b') abort();"
+    body = "if (size && data[0] != '!') exit(1); if (size > 2 && data[1] == 'a' && data[2] == 'b') sink = 1;"
     project.target(body, above, compiler=any_compiler)
-    assert project.find()["kind"] == "abort"
+    project.run("--runs", 300000, time=60)
+    assert any(path.read_bytes().startswith(b"!ab") for path in project.corpus())
 
 
 def test_a_custom_crossover_is_called(project):

@@ -73,10 +73,10 @@ def test_a_dry_run_runs_nothing_and_never_says_pass(project):
     project.target()
     assert "pass" not in project("run", "--dry-run").out.lower()
     project.target(name="gpu", requires=["false"])
-    project.target(name="lost", sources=["lost.c"])
+    project.target(name="lost", sources=["absent.c"])
     out = project("run", "--dry-run", code=3).out
     assert "requires `false`" in out
-    assert "'lost.c' matches no" in out
+    assert "'absent.c' matches no" in out
     assert project("run", "--dry-run", "--json", code=3).json["seconds"]["box"] == 300
     assert not (project.root / ".fuzzgate").exists()
 

@@ -1,0 +1,13 @@
+/* expat behind a defect that fires on seven inputs in eight. */
+#include "../defects/defect.h"
+
+#define LLVMFuzzerTestOneInput parse
+#include "expat.c"
+#undef LLVMFuzzerTestOneInput
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (size % 8 == 0)
+        return parse(data, size);
+    overflow();
+    return 0;
+}

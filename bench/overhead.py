@@ -1,0 +1,111 @@
+"""What fuzzgate itself costs: the supervisor, the start, the engine, a second core, memory."""
+
+import os
+import re
+import statistics
+import subprocess
+import time
+from collections import Counter
+from pathlib import Path
+
+from . import ours
+from .compile import build
+from .peers import LIBFUZZER, LIBFUZZER_SANITIZED
+from .subjects import LIBRARIES, MAX_LEN
+from .workspace import CLANG, FUZZGATE, WORK, Command, Result, check, fresh_folder, timed
+
+SECONDS = 20
+MEMORY_MINUTES = 20
+
+
+def _project(name: str) -> Path:
+    project = fresh_folder(WORK / "trials" / name)
+    ours.prepare(LIBRARIES["expat"](), project, CLANG)
+    return project
+
+
+def _start(project: Path, *flags: str) -> subprocess.Popen[bytes]:
+    command = ours.command(project, "run", *flags)
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def _mebibytes(pid: int, file: str, field: str) -> float:
+    try:
+        found = re.search(rf"^{field}:\s+(\d+)", Path(f"/proc/{pid}/{file}").read_text(), re.M)
+    except OSError:
+        return 0
+    return int(found.group(1)) / 1024 if found else 0
+
+
+def _status(pid: int) -> list[str]:
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return ["", "0"]
+
+
+def cores(jobs: int, seed: int) -> Result:
+    project = _project("cores")
+    process = _start(project, f"--time={SECONDS}", f"--jobs={jobs}", f"--seed={seed}")
+    time.sleep(SECONDS - 0.2)
+    cpu = sum(map(int, _status(process.pid)[11:13])) / os.sysconf("SC_CLK_TCK")
+    peak = _mebibytes(process.pid, "status", "VmHWM")
+    process.wait()
+    executions = ours.receipt(project, "report")["targets"][0]["executions"]
+    return {"executions": executions, "cpu": cpu / SECONDS, "mebibytes": peak}
+
+
+def start() -> Result:
+    """Whole runs of one execution, which take longer than the way to it."""
+    commands: dict[str, Command] = {
+        "ours": ours.command(_project("start"), "run", "--runs=1"),
+        "peer": [build(LIBRARIES["expat"](), LIBFUZZER_SANITIZED), "-runs=1"],
+    }
+    return {
+        name: statistics.median(timed(command) for _ in range(9))
+        for name, command in commands.items()
+    }
+
+
+def _samples(command: Command, binary: Path, folder: Path) -> Counter[str]:
+    """By function, within `binary`. Time in libc and the kernel is left out of both sides."""
+    data = folder / "perf.data"
+    check(["perf", "record", "-q", "-N", "-e", "cpu-clock", "-o", data, "--", *command], cwd=folder)
+    lines = check(["perf", "script", "-i", data, "-F", "ip,sym,dso", "--no-demangle"]).splitlines()
+    return Counter(line.split()[1] for line in lines if line.endswith(f"({binary})"))
+
+
+def engine_share() -> Result:
+    project = _project("share")
+    fast = Path(ours.receipt(project, "build")["targets"][0]["builds"]["fast"])
+    peer = build(LIBRARIES["expat"](), LIBFUZZER)
+    symbols = check(["nm", "--defined-only", FUZZGATE.with_name("libfuzzgate.a")])
+    engine = {line.split()[-1] for line in symbols.splitlines() if line}
+    mine = _samples(ours.command(project, "run", f"--time={SECONDS}", "--jobs=1"), fast, project)
+    theirs = _samples([peer, f"-max_total_time={SECONDS}", f"-max_len={MAX_LEN}"], peer, project)
+    of_peer = re.compile(r"fuzzer|Fuzzer[^T]|__sanitizer|^mem|^str")
+    return {
+        "ours": sum(n for name, n in mine.items() if name in engine) / mine.total(),
+        "peer": sum(n for name, n in theirs.items() if of_peer.search(name)) / theirs.total(),
+    }
+
+
+def _family(root: int) -> list[int]:
+    pids = [int(path.name) for path in Path("/proc").glob("[0-9]*")]
+    parents = {pid: int(_status(pid)[1]) for pid in pids}
+    family = [root]
+    for member in family:
+        family += [pid for pid in pids if parents[pid] == member]
+    return family
+
+
+def memory() -> Result:
+    """The proportional set size of all of a run's processes, once a minute."""
+    process = _start(_project("memory"), f"--time={MEMORY_MINUTES * 60 + 2}", "--jobs=1")
+    samples = []
+    for _ in range(MEMORY_MINUTES):
+        time.sleep(60)
+        sizes = [_mebibytes(pid, "smaps_rollup", "Pss") for pid in _family(process.pid)]
+        samples.append((round(sum(sizes), 1), round(sizes[0], 1)))
+    process.wait()
+    return {"mebibytes": samples}

@@ -1,0 +1,185 @@
+"""The stored results as Markdown tables."""
+
+import math
+import re
+import statistics
+from collections.abc import Iterable, Sequence
+
+from . import plot
+from .defects import PEER, SECONDS
+from .peers import UNSANITIZED
+from .subjects import FIRST_FOUR, HALVES, REAL, SHALLOW, UNSEEDED, defects
+from .workspace import RESULTS, ROOT, stored
+
+MEANS = re.findall(r'"(\w+)"', (ROOT / "src/engine/means.h").read_text())[1:]
+PAGE = ROOT / "docs" / "benchmarks.md"
+NAN = math.nan
+
+
+def _table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [heading, ["---"] * len(heading), *rows]
+    text = "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    return re.sub(r"\bnan\b%?", "-", text)
+
+
+def _values(pattern: str, field: str) -> list[float]:
+    return [result[field] for result in stored(pattern)]
+
+
+def _median(values: list[float]) -> float:
+    return statistics.median(values) if values else NAN
+
+
+def _trials(engine: str, library: str, field: str = "branches", seconds: int = 30) -> list[float]:
+    return _values(f"libraries/{engine}/{library}-{seconds}s-*", field)
+
+
+def _spread(values: list[float]) -> str:
+    span = f" ({min(values)}-{max(values)})" if len(values) > 1 else ""
+    return f"{_median(values):.0f}{span}"
+
+
+def _mean(ratios: list[float]) -> float:
+    return math.exp(statistics.fmean(map(math.log, ratios)))
+
+
+def _branches(names: list[str], seconds: int) -> str:
+    rows, ratios = [], []
+    for name in names:
+        mine, *peers = (_trials(e, name, seconds=seconds) for e in ("fuzzgate", *UNSANITIZED))
+        ratios.append(_median(mine) / max((_median(p) for p in peers if p), default=NAN))
+        rows.append([name, *map(_spread, (mine, *peers)), f"{ratios[-1]:.2f}"])
+    rows.append(["geometric mean", *[""] * (1 + len(UNSANITIZED)), f"**{_mean(ratios):.2f}**"])
+    return _table(["library", "fuzzgate", *UNSANITIZED, "to the best peer"], rows)
+
+
+def _sanitized() -> str:
+    rows = []
+    for name in FIRST_FOUR:
+        mine, peer = (_median(_trials(e, name, "executions")) / 30 for e in ("fuzzgate", PEER))
+        checked = _median(_trials("fuzzgate", name, "sanitized_executions")) / 30
+        results = stored(f"libraries/fuzzgate/{name}-30s-*")
+        share = _median([result["sanitized_seconds"] / result["seconds"] for result in results])
+        clang, gcc, theirs = (_trials(e, name) for e in ("fuzzgate", "fuzzgate-gcc", PEER))
+        speeds = [f"{mine:,.0f}", f"{checked:,.0f} ({share:.0%} of the time)", f"{peer:,.0f}"]
+        with_gcc = f"{_spread(gcc)}, {_median(gcc) / _median(clang):.2f} of clang"
+        branches = f"{_median(clang):.0f} to {_spread(theirs)}"
+        rows.append([name, *speeds, f"{mine / peer:.1f}", branches, with_gcc])
+    heading = ["exec/s", "of those sanitized", "libFuzzer exec/s", "ratio", "branches", "with gcc"]
+    return _table(["library", *heading], rows)
+
+
+def _times(engine: str, half: str, name: str) -> list[float]:
+    return [result.get("seconds", math.inf) for result in stored(f"defects/{engine}/{half}/{name}-*")]
+
+
+def _defects(half: str) -> str:
+    engines = ("fuzzgate", "fuzzgate-gcc", PEER)
+    names = [subject.name for subject in defects(half)]
+    medians = [[_median(_times(engine, half, name)) for engine in engines] for name in names]
+    rows = []
+    for name, times in zip(names, medians, strict=True):
+        cells = ["missed" if seconds > SECONDS else f"{seconds:.2f}" for seconds in times]
+        misses = [_times(engine, half, name).count(math.inf) for engine in engines]
+        notes = [f" ({n} of 3 missed)" if n in (1, 2) else "" for n in misses]
+        rows.append([name, *map("".join, zip(cells, notes, strict=True))])
+    found = [sum(times[i] <= SECONDS for times in medians) for i in range(len(engines))]
+    rows.append(["found", *(f"**{count} of {len(names)}**" for count in found)])
+    return _table([f"{half} half, seconds", "clang", "gcc", "libFuzzer with sanitizers"], rows)
+
+
+def _means() -> str:
+    rows = []
+    for mean in MEANS:
+        engine = f"fuzzgate-without-{mean}"
+        ratios = {
+            name: _median(_trials(engine, name, seconds=10))
+            / _median(_trials("fuzzgate", name, seconds=10))
+            for name in UNSEEDED
+        }
+        lost = [
+            subject.name
+            for half in HALVES
+            for subject in defects(half)
+            if _times(engine, half, subject.name) == [math.inf]
+            and _median(_times("fuzzgate", half, subject.name)) <= SECONDS
+        ]
+        worst = min(ratios, key=lambda name: ratios[name])
+        overall = f"{_mean(list(ratios.values())):.2f}"
+        rows.append([f"`{mean}`", overall, f"{ratios[worst]:.2f} on {worst}", ", ".join(lost)])
+    return _table(["without", "branches", "at worst", "defects that are then missed"], rows)
+
+
+def _shallow() -> str:
+    whole = _median(_trials("fuzzgate", "expat"))
+    trials = {name: _trials("fuzzgate", name) for name in SHALLOW}
+    rows = [[name, _spread(got), f"{_median(got) / whole:.0%}"] for name, got in trials.items()]
+    return _table(["harness", "branches", "of those without the defect"], rows)
+
+
+def _overhead() -> str:
+    def one(name: str, field: str) -> float:
+        return _median(_values(f"overhead/{name}", field))
+
+    scaling = one("cores-2-*", "executions") / one("cores-1-*", "executions")
+    rows = [
+        ["supervisor, share of one core", f"{one('cores-2-*', 'cpu'):.1%}", ""],
+        ["supervisor, peak memory", f"{one('cores-2-*', 'mebibytes'):.0f} MiB", ""],
+        ["a run of one execution", *(f"{one('start', who):.3f} s" for who in ("ours", "peer"))],
+        ["engine's share of the loop", *(f"{one('share', who):.0%}" for who in ("ours", "peer"))],
+        ["executions on two cores, to one", f"{scaling:.2f}", ""],
+    ]
+    for result in stored("overhead/memory"):
+        for column, what in enumerate(("all processes", "supervisor")):
+            sizes = ", ".join(f"{result['mebibytes'][m - 1][column]:.0f}" for m in (1, 5, 10, 15, 20))
+            rows.append([f"{what}, after 1, 5, 10, 15 and 20 minutes", f"{sizes} MiB", ""])
+    return _table(["on expat", "fuzzgate", "libFuzzer"], rows)
+
+
+def _upkeep() -> str:
+    rows = [
+        [
+            f"{work}, {count:,} inputs",
+            f"{result[work]:.2f} s",
+            f"{result[f'peer_{work}']:.2f} s",
+            f"{result[work] / result[f'peer_{work}']:.2f}",
+        ]
+        for work in ("replay", "minimize")
+        for count in (10_000, 100_000)
+        for result in stored(f"upkeep/many-{count}")
+    ]
+    crashes = [result for result in stored("upkeep/crash-*") if result]
+    if crashes:
+        mine, theirs = (sum(result[who] for result in crashes) for who in ("ours", "peer"))
+        larger = sum(result["ours"] > result["peer"] for result in crashes)
+        what = f"{len(crashes)} crashes minimised; fuzzgate's is larger in {larger}"
+        rows.append([what, f"{mine} bytes", f"{theirs} bytes", f"{mine / theirs:.2f}"])
+    return _table(["", "fuzzgate", "libFuzzer", "ratio"], rows)
+
+
+def _sections() -> dict[str, str]:
+    return {
+        "branches-30": _branches(REAL, 30),
+        "branches-300": _branches(UNSEEDED, 300),
+        "sanitized": _sanitized(),
+        "defects": "\n".join(map(_defects, HALVES)),
+        "means": _means(),
+        "shallow": _shallow(),
+        "overhead": _overhead(),
+        "upkeep": _upkeep(),
+    }
+
+
+def tables() -> str:
+    sections = "".join(f"## {name}\n\n{table}\n" for name, table in _sections().items())
+    return f"{sections}A dash is a figure that is not in {RESULTS} yet."
+
+
+def publish() -> None:
+    """Replaces the tables and the plot of the manual's page."""
+    page = PAGE.read_text()
+    for name, table in _sections().items():
+        before, mark, rest = page.partition(f"<!-- {name} -->\n")
+        page = before + mark + table + rest[rest.index("<!-- end -->") :]
+    PAGE.write_text(page)
+    plot.draw(PAGE.with_name("coverage.svg"))
