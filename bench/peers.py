@@ -31,7 +31,9 @@ class Outcome:
     corpus: list[Path]
 
 
-def run_for(command: Command, folder: Path, seconds: float, env: dict[str, str], grace: float = 3) -> str:
+def run_for(
+    command: Command, folder: Path, seconds: float, env: dict[str, str], grace: float = 3
+) -> str:
     """Runs a peer that should stop by itself after `seconds`, and returns the end of its log."""
     log = folder / "log"
     with log.open("wb") as output:

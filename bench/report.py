@@ -70,7 +70,9 @@ def _sanitized() -> str:
 
 
 def _times(engine: str, half: str, name: str) -> list[float]:
-    return [result.get("seconds", math.inf) for result in stored(f"defects/{engine}/{half}/{name}-*")]
+    return [
+        result.get("seconds", math.inf) for result in stored(f"defects/{engine}/{half}/{name}-*")
+    ]
 
 
 def _defects(half: str) -> str:
@@ -131,7 +133,9 @@ def _overhead() -> str:
     ]
     for result in stored("overhead/memory"):
         for column, what in enumerate(("all processes", "supervisor")):
-            sizes = ", ".join(f"{result['mebibytes'][m - 1][column]:.0f}" for m in (1, 5, 10, 15, 20))
+            sizes = ", ".join(
+                f"{result['mebibytes'][m - 1][column]:.0f}" for m in (1, 5, 10, 15, 20)
+            )
             rows.append([f"{what}, after 1, 5, 10, 15 and 20 minutes", f"{sizes} MiB", ""])
     return _table(["on expat", "fuzzgate", "libFuzzer"], rows)
 

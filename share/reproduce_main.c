@@ -1,6 +1,8 @@
 /* Runs inputs through a harness: reproduce SECONDS MEMORY_BYTES ROUNDS FILE...
  * It exits with 0 only if all of them return within those limits. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -27,6 +29,7 @@ static void fail(const char *message) {
     _exit(write(STDERR_FILENO, message, strlen(message)) < 0 ? 2 : 1);
 }
 
+// NOLINTBEGIN(bugprone-signal-handler): getrusage is a plain system call
 static void check_limits(int signal_number) {
     struct rusage usage;
     if (getrusage(RUSAGE_SELF, &usage) == 0 && (double)usage.ru_maxrss * 1024 > memory_limit)
@@ -34,6 +37,8 @@ static void check_limits(int signal_number) {
     if (signal_number && in_harness && ++ticks > tick_limit)
         fail("reproduce: timeout: the input ran for longer than its limit\n");
 }
+
+// NOLINTEND(bugprone-signal-handler)
 
 static void check_exit(void) {
     if (in_harness)

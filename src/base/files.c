@@ -86,8 +86,11 @@ bool path_is_folder(const char *path) {
 }
 
 bool folder_make(const char *path, struct error *error) {
-    if (mkdir(path, 0777) == 0 || (errno == EEXIST && path_is_folder(path)))
+    if (mkdir(path, 0777) == 0)
         return true;
+    if (errno == EEXIST) /* another process has made it, or it is a file */
+        return path_is_folder(path) ||
+               error_set(error, "cannot make the folder %s: a file has that name", path);
     if (errno != ENOENT || strlen(path) < 2)
         return error_system(error, "make the folder", path);
     struct arena arena = {0};

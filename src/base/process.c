@@ -97,7 +97,7 @@ static void become(const struct launch *launch, const char *program, pid_t paren
     int spare[LAUNCH_MAX_FDS], null = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (size_t i = 0; i < launch->fd_count; i++)
         spare[i] = fcntl(launch->fds[i].ours, F_DUPFD_CLOEXEC, SPARE_FD_BASE);
-    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+    for (int fd = 0; null >= 0 && fd <= STDERR_FILENO; fd++)
         dup2(null, fd);
     for (size_t i = 0; i < launch->fd_count; i++)
         if (dup2(spare[i], launch->fds[i].theirs) < 0)

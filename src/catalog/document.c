@@ -188,7 +188,7 @@ static bool read_document(struct reader *reader, const struct node **root) {
             return true;
         if (reader->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
-        const struct node *node;
+        const struct node *node = &nothing;
         if (!advance(reader) || !read_node(reader, 0, &node))
             return false;
         if (!first && node->kind != NODE_NULL) {

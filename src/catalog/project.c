@@ -118,7 +118,7 @@ static const char *adhoc_folder(struct project *project) {
 
 /* The name of the file that holds the harness, made fit to be a target's. */
 static const char *adhoc_name(struct project *project, struct strings files) {
-    const char *harness = files.items[0];
+    const char *harness = files.count ? files.items[0] : ".c";
     for (size_t i = files.count; i-- > 0;)
         if (source_defines_harness(files.items[i]))
             harness = files.items[i];

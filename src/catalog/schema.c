@@ -117,7 +117,7 @@ static bool read_choices(const struct schema_reader *reader, const struct key *k
     *bits = 0;
     for (size_t i = 0; i < list.count; i++) {
         int index;
-        if (!read_choice(list.items[i], key->choices, &index, reader->error))
+        if (!read_choice(list.items[i], key->choices, &index, reader->error) || index < 0)
             return false;
         *bits |= 1U << index;
     }

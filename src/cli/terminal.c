@@ -12,7 +12,8 @@
 static const double redraw_seconds = 0.25, line_seconds = 10;
 
 static bool is_set(const char *name) {
-    return getenv(name) && *getenv(name);
+    const char *value = getenv(name);
+    return value && *value;
 }
 
 static bool is_capable(int fd) {

@@ -72,8 +72,11 @@ static const char *options_of(struct arena *arena, const struct target *target,
         purpose == PURPOSE_FUZZ ? runtime->when_fuzzing : "",
         purpose == PURPOSE_FUZZ && !names ? "malloc_context_size=6" : "",
         /* Refused at once, where the runtime would first fill the block's shadow. */
-strcmp(runtime->variable, "ASAN_OPTIONS") == 0 ? arena_printf(arena, "max_allocation_size_mb=%llu", (unsigned long long)(target->rss_limit >> 20) + 1) : "",
-own ? own : "",
+        strcmp(runtime->variable, "ASAN_OPTIONS") == 0
+            ? arena_printf(arena, "max_allocation_size_mb=%llu",
+                           (unsigned long long)(target->rss_limit >> 20) + 1)
+            : "",
+        own ? own : "",
         suppressions
             ? arena_printf(arena,
                            strchr(suppressions, '"') ? "suppressions='%s'" : "suppressions=\"%s\"",

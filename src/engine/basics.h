@@ -76,7 +76,7 @@ static inline uint64_t width_mask(size_t bytes) {
 }
 
 static inline int64_t sign_extend(uint64_t value, size_t bytes) {
-    uint64_t sign = (uint64_t)1 << (8 * bytes - 1);
+    uint64_t sign = width_mask(bytes) / 2 + 1;
     return (int64_t)(((value & width_mask(bytes)) ^ sign) - sign);
 }
 

@@ -83,9 +83,12 @@ static void repeat_unchecked(struct worker *worker, const struct unchecked *unch
 _Noreturn static void fuzz(struct worker *worker) {
     struct state *state = worker->state;
     struct unchecked unchecked = state->unchecked;
-state->unchecked.count = 0;
-if (state->retry) { state->retry = 0; execute(worker, worker_history(worker, worker->self->executions - 1)); }
-repeat_unchecked(worker, &unchecked);
+    state->unchecked.count = 0;
+    if (state->retry) {
+        state->retry = 0;
+        execute(worker, worker_history(worker, worker->self->executions - 1));
+    }
+    repeat_unchecked(worker, &unchecked);
     for (;;) {
         baton_wait(worker);
         if (import_next(worker))
@@ -114,7 +117,7 @@ static enum probe_result probe_one(struct worker *worker, struct span input, boo
 
 _Noreturn static void probe(struct worker *worker) {
     struct job *job = &worker->self->job;
-worker->state->unchecked.count = 0;
+    worker->state->unchecked.count = 0;
     for (; job->rounds; job->rounds--, job->next = 0) {
         for (struct record record;
              job->next < job->end && pool_get(worker->pool, job->next, &record); job->next++) {

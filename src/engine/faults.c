@@ -68,7 +68,7 @@ static void on_sample(int number, siginfo_t *info, void *context) {
     quieten_msan();
     stack_capture(&stack, context, STACK_MAX_FRAMES);
     stack_print(&stack, "sample");
-watched->self->samples++;
+    watched->self->samples++;
     if (__msan_scoped_enable_interceptor_checks)
         __msan_scoped_enable_interceptor_checks();
     errno = saved;

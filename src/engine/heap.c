@@ -3,7 +3,6 @@
 #include "engine/faults.h"
 #include "engine/hooks.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
@@ -47,7 +46,7 @@ static bool checks_leaks(const struct worker *worker) {
 static bool leak_checker_works(void) {
     pid_t pid = fork();
     if (pid == 0) {
-        dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+        close(STDERR_FILENO);
         __lsan_do_recoverable_leak_check();
         _exit(0);
     }
@@ -74,9 +73,9 @@ __attribute__((noinline)) static void wipe_stack(void) {
 }
 
 void heap_settle(struct worker *worker) {
-    if (!worker->state->unchecked.count)
-return;
-worker->state->unchecked.count = 0;
+    if (!worker->state->unchecked.count || !checks_leaks(worker))
+        return;
+    worker->state->unchecked.count = 0;
     uint64_t start = clock_ticks();
     wipe_stack();
     bool leaked = __lsan_do_recoverable_leak_check();
@@ -93,12 +92,12 @@ worker->state->unchecked.count = 0;
 void heap_review(struct worker *worker, bool unbalanced) {
     const struct member *self = worker->self;
     struct unchecked *unchecked = &worker->state->unchecked;
-if (unbalanced && unchecked->count < MAX_UNCHECKED && checks_leaks(worker)) {
-    if (unchecked->count == 0)
-        unchecked->position = self->history_position;
-    unchecked->executions[unchecked->count++] = self->executions - 1;
-}
-if (unchecked->count && worker->roles != ROLE_PROBE &&
+    if (unbalanced && unchecked->count < MAX_UNCHECKED && checks_leaks(worker)) {
+        if (unchecked->count == 0)
+            unchecked->position = self->history_position;
+        unchecked->executions[unchecked->count++] = self->executions - 1;
+    }
+    if (unchecked->count && worker->roles != ROLE_PROBE &&
         (worker->state->leak_check_ticks * LEAK_CHECK_TIME_PARTS <= worker->state->all_ticks ||
          self->executions - unchecked->executions[0] > HISTORY_RECORDS / 2 ||
          self->history_position - unchecked->position > worker->settings.history_bytes / 2))

@@ -18,7 +18,7 @@ enum {
     PAUSED_TICK_MS = 250,
     HANG_SAMPLES = 48, /* the frames that all have in common are the loop */
     SAMPLE_GAP_US = 900,
-SAMPLE_WAIT_MS = 150, /* for a child that is kept from its core, or blocks the signal */
+    SAMPLE_WAIT_MS = 150, /* for a child that is kept from its core, or blocks the signal */
     KEY_LOG_BYTES = 1 << 15,
     LEAKY_CHILD_BYTES = 1 << 28, /* where a child is replaced, once the target is known to leak */
 };
@@ -71,12 +71,12 @@ static void await_signal(const struct keeper *keeper, long milliseconds) {
 static void end_child(const struct keeper *keeper, enum cause cause, int samples) {
     struct member *self = keeper->worker->self;
     uint64_t execution = self->executions, patience = clock_ns() + SAMPLE_WAIT_MS * 1000000ULL;
-for (int i = 0; i < samples && self->executions == execution && self->in_target; i++) {
+    for (int i = 0; i < samples && self->executions == execution && self->in_target; i++) {
         uint32_t printed = self->samples;
-kill(keeper->child, SAMPLE_SIGNAL);
-do
-    usleep(SAMPLE_GAP_US + 13 * (useconds_t)i);
-while (self->samples == printed && clock_ns() < patience);
+        kill(keeper->child, SAMPLE_SIGNAL);
+        do
+            usleep(SAMPLE_GAP_US + 13 * (useconds_t)i);
+        while (self->samples == printed && clock_ns() < patience);
     }
     if (cause == CAUSE_HANG && (self->executions != execution || !self->in_target))
         return;

@@ -19,8 +19,9 @@ struct mutator {
 uint32_t mutator_apply(struct mutator *mutator, const struct material *material,
                        uint32_t disabled_means, struct input *input);
 
-/* Tells what an input made by `kinds` cost and gained. Returns the means behind them, a bit each.
+/* Tells what an input made by the `used` kinds cost and gained. Returns the means behind them, a
+ * bit each.
  */
-uint32_t mutator_credit(struct mutator *mutator, uint32_t kinds, uint64_t ticks, float gain);
+uint32_t mutator_credit(struct mutator *mutator, uint32_t used, uint64_t ticks, float gain);
 
 #endif

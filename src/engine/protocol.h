@@ -102,8 +102,8 @@ struct member {
     uint32_t counters, edges, behaviours;
     uint32_t next_inherited, next_news; /* the first records of each part not yet looked at */
     uint32_t leaks_unchecked;
-_Atomic uint32_t samples; /* stacks that its children have printed on request */
-    uint32_t stalled_ms; /* how long the present input has been running, roughly */
+    _Atomic uint32_t samples; /* stacks that its children have printed on request */
+    uint32_t stalled_ms;      /* how long the present input has been running, roughly */
     uint64_t mean_executions[MEAN_COUNT], mean_kept[MEAN_COUNT];
 
     double virtual_time, recent_time, recent_gain; /* the baton's bookkeeping */

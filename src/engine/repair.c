@@ -212,9 +212,11 @@ bool repair_learn(struct worker *worker, const struct compare *before, struct co
     struct checksum shape = {.site = after.site, .stored_side = (uint8_t)side};
     if (after.kind == COMPARE_TEXT) {
         struct text_pair texts = solver->log.texts[after.a];
-        for (shape.spelling = ENCODING_NONE; shape.spelling < ENCODING_COUNT; shape.spelling++)
+        for (enum encoding encoding = ENCODING_NONE; encoding < ENCODING_COUNT; encoding++) {
+            shape.spelling = (uint8_t)encoding;
             if (try_shape(worker, shape, after, &texts, input))
                 return true;
+        }
         return false;
     }
     for (size_t i = 0; i < LENGTH(shapes); i++) {

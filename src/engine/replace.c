@@ -73,7 +73,7 @@ static size_t replace_spelled(struct pass *pass, enum spelling spelling, size_t 
                               uint64_t seen, uint64_t wanted) {
     uint8_t from[SPELLING_MAX_BYTES], to[SPELLING_MAX_BYTES];
     struct span pattern = {from, spell(spelling, seen, width, from)};
-    size_t places[MAX_PLACES], count = pattern.size ? find_places(pass, pattern, places) : 0;
+    size_t places[MAX_PLACES] = {0}, count = pattern.size ? find_places(pass, pattern, places) : 0;
     /* The neighbours turn a compare that asks for more, or for less. */
     for (size_t i = 0; i < count; i++)
         for (int step = 0; step < (i == 0 || width > 1 ? 3 : 1); step++) {
@@ -144,7 +144,7 @@ static void replace_real(struct pass *pass, size_t width, uint64_t seen, uint64_
     pass->mean = MEAN_SPELLINGS;
     uint8_t old[SPELLING_MAX_BYTES], text[SPELLING_MAX_BYTES];
     struct span pattern = {old, spell_real(from, width, old)};
-    size_t places[MAX_PLACES], count = pattern.size ? find_places(pass, pattern, places) : 0;
+    size_t places[MAX_PLACES] = {0}, count = pattern.size ? find_places(pass, pattern, places) : 0;
     for (size_t i = 0; i < count; i++)
         for (int step = -1; step <= 1; step++) {
             size_t size = spell_real(real_of(wanted + (uint64_t)step, width), width, text);
@@ -161,7 +161,8 @@ static void replace_text(struct pass *pass, struct span seen, struct span wanted
         struct span bytes = {to, encode(encoding, wanted, to)};
         /* The last digit of base64 also holds bits of the byte that follows. */
         pattern.size -= encoding == ENCODING_BASE64 && seen.size % 3 && pattern.size > 1;
-        size_t places[MAX_PLACES], count = pattern.size ? find_places(pass, pattern, places) : 0;
+        size_t places[MAX_PLACES] = {0},
+               count = pattern.size ? find_places(pass, pattern, places) : 0;
         /* The operand may be a copy that runs on past the end of the input. */
         for (size_t size = smaller(pattern.size, base->size); count == 0 && size > 1; size--)
             if (matches(base->data + base->size - size, (struct span){from, size}))

@@ -87,9 +87,9 @@ static bool meet(struct meeting *meeting, uint32_t state, size_t depth) {
             meeting->word[i] = (uint8_t)(meeting->first_letter + word % (LETTERS + 1) - 1);
         return meeting->size > 0;
     }
-    for (uint8_t letter = meeting->first_letter; letter < meeting->first_letter + LETTERS; letter++)
-        if (meet(meeting, backward(meeting, state, letter), depth - 1)) {
-            meeting->word[meeting->size++] = letter;
+    for (int letter = meeting->first_letter; letter < meeting->first_letter + LETTERS; letter++)
+        if (meet(meeting, backward(meeting, state, (uint8_t)letter), depth - 1)) {
+            meeting->word[meeting->size++] = (uint8_t)letter;
             return true;
         }
     return false;

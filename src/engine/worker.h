@@ -34,7 +34,7 @@ struct state {
     uint64_t import_ticks, handoff_ticks, own_ticks;
     uint64_t leak_check_ticks, all_ticks;
     struct unchecked unchecked;
-struct deaths caught, reported;
+    struct deaths caught, reported;
     uint8_t path_filter[PATH_FILTER_BITS / 8];
     uint8_t mine[POOL_SLOTS / 8]; /* the records that this member published */
 };

@@ -77,9 +77,9 @@ static void put_frame(struct page *page, const char *lead, const json_t *frame) 
         page_line(page, STYLE_FAINT, " %s:%" PRIu64, json_text(frame, "file"),
                   json_count(frame, "line"));
     else if (json_object_get(frame, "module"))
-page_line(page, STYLE_FAINT, " (%s)", json_text(frame, "module"));
-else
-page_end_line(page);
+        page_line(page, STYLE_FAINT, " (%s)", json_text(frame, "module"));
+    else
+        page_end_line(page);
 }
 
 static void put_field(struct page *page, const char *name) {

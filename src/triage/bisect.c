@@ -198,7 +198,7 @@ bool bisect_run(struct ledger *ledger, struct bisection *bisection, struct error
     struct search search = {ledger, bisection, arena};
     struct strings sources = {0};
     struct bytes top, subject = {0};
-    const char *good = NULL, *bad = NULL;
+    const char *good = "", *bad = "";
     if (!GIT(arena, NULL, &top, error, "rev-parse", "--show-toplevel"))
         return error_usage(error, "bisect needs a git repository, and %s is not in one",
                            project->root);
@@ -224,7 +224,7 @@ bool bisect_run(struct ledger *ledger, struct bisection *bisection, struct error
                   top.data, search.tree) &&
               check_end(&search, bad, bisection->bad, "bad", error) &&
               check_end(&search, good, bisection->good, "good", error) &&
-              narrow(&search, good, bad, error) &&
+              narrow(&search, good, bad, error) && bisection->candidates.items &&
               GIT(arena, search.tree, &subject, error, "log", "-1", "--format=%s",
                   bisection->candidates.items[0], "--");
     bisection->subject = subject.data;

@@ -306,8 +306,8 @@ struct faults diagnose(struct arena *arena, struct symbols *symbols, struct deat
 void symbolise_log(struct symbols *symbols, struct bytes log, struct buffer *out) {
     struct frames frames;
     size_t number = 0;
-uint64_t depth;
-bool below_harness = false;
+    uint64_t depth;
+    bool below_harness = false;
     for (struct bytes line; bytes_next_line(&log, &line);) {
         if (!parse_frame(symbols, line, &depth, &frames)) {
             buffer_add(out, line);
@@ -315,9 +315,10 @@ bool below_harness = false;
             continue;
         }
         number = depth ? number : 0;
-below_harness &= depth > 0;
-for (const struct frame *frame = frames.items; frame < frames.items + frames.count && !below_harness; frame++) {
-below_harness = strcmp(frame->function, "LLVMFuzzerTestOneInput") == 0;
+        below_harness &= depth > 0;
+        for (const struct frame *frame = frames.items;
+             frame < frames.items + frames.count && !below_harness; frame++) {
+            below_harness = strcmp(frame->function, "LLVMFuzzerTestOneInput") == 0;
             if (frame->file)
                 buffer_printf(out, "    #%zu %s %s:%u\n", number++, frame->function, frame->file,
                               frame->line);

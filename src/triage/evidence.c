@@ -50,7 +50,7 @@ static void learn(struct triage *triage, const struct fault *fault) {
     triage->advice.leak_known |=
         strcmp(fault->class, "leak") == 0 || strcmp(fault->kind, "memory-growth") == 0;
     triage->has_oom_finding |= strcmp(fault->class, "oom") == 0;
-triage->has_memory_finding |= strcmp(fault->class, "memory") == 0;
+    triage->has_memory_finding |= strcmp(fault->class, "memory") == 0;
 }
 
 bool is_confirmed(struct triage *triage, const struct fault *fault) {

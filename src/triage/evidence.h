@@ -21,7 +21,7 @@ struct lead *leads_pop(struct leads *leads);
 
 /* With signatures. */
 struct faults faults_seen(struct triage *triage, struct arena *arena,
-                          const struct observation *observation);
+                          const struct observation *seen);
 struct faults faults_of_incident(struct triage *triage, struct arena *arena,
                                  const struct incident *incident);
 

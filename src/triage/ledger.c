@@ -53,20 +53,22 @@ static json_t *stored(struct ledger *ledger, const char *id) {
 
 static json_t *frames_json(struct frames frames) {
     json_t *array = json_array();
-    /* Of the runtime above the project's code, only the function that the project called is news. */
-size_t first = 0;
-while (first < frames.count && !frames.items[first].own)
-    first++;
-first = first && first < frames.count ? first - 1 : 0;
-for (size_t i = first; i < frames.count && i < first + STORED_FRAMES; i++) {
-const struct frame *frame = &frames.items[i];
-json_t *item = json_object();
-const char *intercepted = frame->own ? NULL : strstr(frame->function, "interceptor_");
-json_put_text(item, "function", intercepted ? strchr(intercepted, '_') + 1 : frame->function);
-if (frame->file && !intercepted)
-    json_put_text(item, "file", frame->file);
-else if (strstr(frame->module, ".so"))
-    json_put_text(item, "module", path_name(frame->module));
+    /* Of the runtime above the project's code, only the function that the project called is news.
+     */
+    size_t first = 0;
+    while (first < frames.count && !frames.items[first].own)
+        first++;
+    first = first && first < frames.count ? first - 1 : 0;
+    for (size_t i = first; i < frames.count && i < first + STORED_FRAMES; i++) {
+        const struct frame *frame = &frames.items[i];
+        json_t *item = json_object();
+        const char *intercepted = frame->own ? NULL : strstr(frame->function, "interceptor_");
+        json_put_text(item, "function",
+                      intercepted ? strchr(intercepted, '_') + 1 : frame->function);
+        if (frame->file && !intercepted)
+            json_put_text(item, "file", frame->file);
+        else if (strstr(frame->module, ".so"))
+            json_put_text(item, "module", path_name(frame->module));
         if (frame->file && frame->line && !intercepted)
             json_put_count(item, "line", frame->line);
         json_array_append_new(array, item);

@@ -53,7 +53,7 @@ TEST(base64_and_sequences_come_back_whole) {
         struct sequence back = sequence_decode(&arena, buffer_view(&decoded));
         assert_int_equal(back.count, sequence.count);
         assert_int_equal(back.rounds > 1, sequence.rounds > 1);
-        for (size_t i = 0; i < back.count; i++)
+        for (size_t i = 0; i < sequence.count; i++)
             assert_true(bytes_equal(back.items[i], sequence.items[i]));
         buffer_release(&decoded);
         buffer_release(&file);

@@ -1,7 +1,6 @@
 /* A signed product overflows, for large sizes that pass the checks. */
 #include "../defect.h"
 
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 8 || memcmp(data, "IMG", 3) != 0)
         return 0;

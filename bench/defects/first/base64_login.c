@@ -1,7 +1,6 @@
 /* An overflow behind a name that is compared after base64 decoding. */
 #include "../defect.h"
 
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     char plain[64];
@@ -10,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 6 || memcmp(data, "Basic ", 6) != 0)
         return 0;
     for (size_t i = 6; i < size && count < sizeof plain; i++) {
-        const char *digit = memchr(digits, data[i], 64);
+        const char *digit = data[i] ? strchr(digits, data[i]) : NULL;
         if (!digit)
             break;
         group = group << 6 | (uint32_t)(digit - digits);

@@ -1,7 +1,6 @@
 /* A use after free that takes five text commands in the right order. */
 #include "../defect.h"
 
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char text[512], *rest = as_text(text, sizeof text, data, size), *file = NULL, *mark = NULL;
     bool user = false, admitted = false;

@@ -1,7 +1,6 @@
 /* A fixed stack overflows at 300 levels of brackets that all have to be closed. */
 #include "../defect.h"
 
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t depth = 0, deepest = 0;
     for (size_t i = 0; i < size; i++) {

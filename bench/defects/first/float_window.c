@@ -1,7 +1,6 @@
 /* An overflow behind a float and a double that must each lie in a narrow range. */
 #include "../defect.h"
 
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     float gain;
     double latitude;

@@ -1,7 +1,6 @@
 /* An overflow behind a keyword of which the program holds only the FNV-1a hash. */
 #include "../defect.h"
 
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint32_t hash = 2166136261U;
     size_t at = 0;

@@ -16,7 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const uint8_t *end = data + size;
     if (take(&data, end, "SELECT") || take(&data, end, "INSERT"))
         sink = 1;
-    else if (take(&data, end, "ROLLBACK") && take(&data, end, "TRANSACTION") && take(&data, end, "SAVEPOINT"))
+    else if (take(&data, end, "ROLLBACK") && take(&data, end, "TRANSACTION") &&
+             take(&data, end, "SAVEPOINT"))
         overflow();
     return 0;
 }

@@ -1,9 +1,9 @@
 /* An overflow at the exit of a maze, where only the position shows progress. */
 #include "../defect.h"
 
-static const char walls[9][16] = {
-    "###############", "# #     #     #", "# # ### # ### #", "# # # #   #   #", "# # # ##### ###",
-    "#   #     #   #", "##### ### ### #", "#X    #       #", "###############"};
+static const char walls[9][16] = {"###############", "# #     #     #", "# # ### # ### #",
+                                  "# # # #   #   #", "# # # ##### ###", "#   #     #   #",
+                                  "##### ### ### #", "#X    #       #", "###############"};
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int x = 1, y = 1;

@@ -18,7 +18,8 @@ static uint16_t rotating_sum(const uint8_t *at, size_t size) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (size < 10 || little(data, 2) != size - 6 || adler(data + 2, size - 6) != little(data + size - 4, 4))
+    if (size < 10 || little(data, 2) != size - 6 ||
+        adler(data + 2, size - 6) != little(data + size - 4, 4))
         return 0;
     const uint8_t *frame = data + 2;
     if (frame[0] + 3U > size - 6 || rotating_sum(frame + 3, frame[0]) != big(frame + 1, 2))

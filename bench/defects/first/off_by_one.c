@@ -1,7 +1,6 @@
 /* The terminator falls outside the buffer when a name has exactly 211 bytes. */
 #include "../defect.h"
 
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 3 || data[0] != 'N')
         return 0;

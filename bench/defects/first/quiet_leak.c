@@ -1,7 +1,6 @@
 /* A repeated key leaks the earlier value, on the path that every record takes. */
 #include "../defect.h"
 
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *volatile values[4096] = {0};
     size_t keys[8], count = 0;

@@ -1,7 +1,6 @@
 /* An overflow behind fields that are scaled, offset and masked before the compare. */
 #include "../defect.h"
 
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 14 || (uint32_t)little(data, 4) / 1000 + 17 != 86417)
         return 0;
