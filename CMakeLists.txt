@@ -26,6 +26,12 @@ set_target_properties(engine PROPERTIES OUTPUT_NAME fuzzgate POSITION_INDEPENDEN
 target_compile_options(engine PRIVATE -O2 -g -U_FORTIFY_SOURCE -fno-semantic-interposition
                        -fno-lto "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=fuzzgate-engine")
 
+# The engine takes words from the program's .rodata, where its own messages would be noise.
+add_custom_command(TARGET engine POST_BUILD
+                   COMMAND ${CMAKE_OBJCOPY} --rename-section .rodata.str1.1=.fuzzgate_text
+                           --rename-section .rodata.str1.8=.fuzzgate_long_text $<TARGET_FILE:engine>
+                   VERBATIM)
+
 add_custom_command(
   OUTPUT reproduce_main_text.c
   COMMAND ${CMAKE_COMMAND} -DNAME=reproduce_main_text -DOUTPUT=reproduce_main_text.c

@@ -15,7 +15,10 @@ enum { INHERITED_PER_OWN = 3, HANDOFF_PER_OWN = 1 };
 static bool is_wanted(const struct worker *worker, enum record_kind kind) {
     if (worker->roles & ROLE_VERIFY)
         return true;
-    return kind != RECORD_SUSPECT && (kind != RECORD_STEP || worker->roles & ROLE_SOLVE);
+    if (kind == RECORD_COUNT && solver_is_busy(worker))
+        return false;
+    return kind != RECORD_SUSPECT &&
+           ((kind != RECORD_MATCH && kind != RECORD_STEP) || worker->roles & ROLE_SOLVE);
 }
 
 /* The cursor moves first, so that a record that kills this child is not met again. */
@@ -110,7 +113,7 @@ static enum probe_result probe_one(struct worker *worker, struct span input, boo
     if (!track_coverage || !accepted || !worker->scan.novel_count)
         return PROBE_CLEAN;
     execute_start(worker, input);
-    worker->self->edges += coverage_absorb(&worker->coverage, 0, 0);
+    worker->self->edges += coverage_absorb(&worker->coverage, 0, 0).edges;
     execute_finish(worker);
     return PROBE_NOVEL;
 }

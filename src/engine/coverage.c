@@ -45,20 +45,22 @@ void coverage_init(struct coverage *coverage, struct region *region) {
     coverage->edges = region_take(region, coverage->counters.edge_limit * sizeof(struct edge));
 }
 
-uint32_t coverage_absorb(struct coverage *coverage, uint32_t owner, uint32_t owner_cost) {
-    uint32_t new_edges = 0;
+struct absorbed coverage_absorb(struct coverage *coverage, uint32_t owner, uint32_t owner_cost) {
+    struct absorbed absorbed = {0};
     size_t index;
     uint8_t count;
     for (struct walk walk = walk_start(coverage); walk_next(&walk, &index, &count);) {
         struct edge *edge = &coverage->edges[index];
-        new_edges += coverage->seen[index] == 0;
+        absorbed.edges += coverage->seen[index] == 0;
+        absorbed.features += !(coverage->seen[index] & counter_bucket(count));
         coverage->seen[index] |= counter_bucket(count);
         if (owner && (!edge->owner || owner_cost < edge->owner_cost)) {
+            absorbed.owned++;
             edge->owner = owner;
             edge->owner_cost = owner_cost;
         }
     }
-    return new_edges;
+    return absorbed;
 }
 
 void coverage_sample(struct coverage *coverage) {

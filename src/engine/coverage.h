@@ -23,8 +23,11 @@ void coverage_init(struct coverage *coverage, struct region *region);
 
 /* These read the counters of the execution that has just ended. */
 
-/* Marks its features as seen, and returns the number of new edges. `owner` may be 0 for none. */
-uint32_t coverage_absorb(struct coverage *coverage, uint32_t owner, uint32_t owner_cost);
+/* Marks its features as seen, and counts the new ones. `owner` may be 0 for none. */
+struct absorbed {
+    uint32_t edges, features, owned;
+};
+struct absorbed coverage_absorb(struct coverage *coverage, uint32_t owner, uint32_t owner_cost);
 void coverage_sample(struct coverage *coverage);
 /* Whether it took an edge that no earlier input took, living or dead. */
 bool coverage_death_is_novel(struct coverage *coverage);

@@ -21,7 +21,8 @@ static struct {
     size_t size;
 } running;
 
-int harness_call(struct span input) {
+__attribute__((noinline)) int harness_call(struct span input) {
+    faults_caller = __builtin_return_address(0);
     uint8_t *copy = malloc(input.size);
     if (!copy && input.size)
         abort();
@@ -90,7 +91,7 @@ enum outcome execute_start(struct worker *worker, struct span input) {
     if (UNLIKELY(self->slow_ms))
         running.started_ns = clock_ns();
     if (UNLIKELY(tracer.wanted_mode))
-        trace_begin();
+        trace_begin(input.size);
     self->in_target = 1;
     enum outcome outcome;
     if (UNLIKELY(worker->state->caught.known) && !(worker->roles & (ROLE_VERIFY | ROLE_PROBE)))

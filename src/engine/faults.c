@@ -12,6 +12,7 @@
 enum { SIGNAL_STACK_BYTES = 1 << 18, STACK_OVERFLOW_REACH_BYTES = 1 << 16, EXIT_FAULT = 70 };
 
 sigjmp_buf faults_recovery;
+const void *volatile faults_caller;
 volatile sig_atomic_t faults_may_recover;
 
 static struct worker *watched;
@@ -43,7 +44,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     if (getpid() == child && watched->self->in_target) {
         stack_capture(&stack, context, STACK_KEY_FRAMES + 4);
         struct deaths *caught = &watched->state->caught;
-        uint64_t key = stack_key(&stack);
+        uint64_t key = stack_key(&stack, faults_caller);
         /* A crash becomes known only in a clean child, whose death the keeper reports. */
         bool known =
             watched->state->recovered ? deaths_contain(caught, key) : deaths_count(caught, key) > 1;

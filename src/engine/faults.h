@@ -16,6 +16,9 @@
 extern sigjmp_buf faults_recovery;
 extern volatile sig_atomic_t faults_may_recover;
 
+/* Where the engine called the harness from: the frames from there on are no part of a crash. */
+extern const void *volatile faults_caller;
+
 /* Call in the child. A signal that a sanitizer or the harness handles is left to them. */
 void faults_install(struct worker *worker);
 

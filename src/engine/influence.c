@@ -9,7 +9,6 @@ enum {
     MAX_SUSPECTS = 8, /* compares that may be checksums */
     MAX_PROBED_BYTES = 192,
     GOAL_BUDGET = 6000,
-    STUDY_MAX_TICKS = 150000000,
 };
 
 struct study {
@@ -54,6 +53,8 @@ void search_reset(struct search *search) {
 
 struct reading search_measure(struct search *search) {
     struct worker *worker = search->worker;
+    if (solver_is_late(worker) && !search->solved)
+        search->budget = 0;
     if (search->budget == 0)
         return (struct reading){.wrong_bits = UINT32_MAX};
     search->budget--;
@@ -75,7 +76,9 @@ struct reading search_measure(struct search *search) {
 
 static void add_goal(struct study *study, const struct compare *compare, uint64_t wanted) {
     if (study->goal_count < MAX_GOALS &&
-        solver_is_due(study->solver, mix(mix(compare->site, wanted), UINT16_MAX), 4))
+        solver_is_due_for(
+            study->solver, mix(mix(compare->site, wanted), UINT16_MAX), 3,
+            compare->kind == COMPARE_TEXT ? 0 : (uint64_t)__builtin_clzll(compare->a | 1)))
         study->goals[study->goal_count++] = (struct goal){*compare, wanted, 0, 0, {0}};
 }
 
@@ -206,7 +209,8 @@ static void probe_bytes(struct study *study) {
     size_t first =
         smaller(rng_below(study->worker->material.rng, 2 * spare + 1) - spare / 2, spare);
     first = first == spare && rng_one_in(study->worker->material.rng, 2) ? 0 : first;
-    for (size_t offset = first; offset < first + count; offset++) {
+    for (size_t offset = first; offset < first + count && !solver_is_late(study->worker);
+         offset++) {
         for (int bold = 0; bold < 2; bold++) {
             input_set(candidate, input_span(base));
             candidate->data[offset] =
@@ -245,10 +249,9 @@ void search_compares(struct worker *worker) {
     study.solver->watching = study.goal_count + study.suspect_count > 0;
     if (!study.solver->watching)
         return;
-    uint64_t deadline = worker->ticks + STUDY_MAX_TICKS;
     set_watched(&study, true);
     probe_bytes(&study);
-    for (size_t i = 0; i < study.goal_count && (i == 0 || worker->ticks < deadline); i++)
+    for (size_t i = 0; i < study.goal_count && !solver_is_late(worker); i++)
         if (study.goals[i].influence_count)
             pursue(worker, &study.goals[i]);
     set_watched(&study, false);

@@ -29,16 +29,20 @@ static void adjust_lengths(struct input *input, size_t at, struct edit edit) {
         bool big_endian;
     } shapes[] = {{4, false}, {4, true}, {2, false}, {2, true}, {1, false}};
     size_t outer_end = input->size;
-    bool loose = rng_one_in(input->keep_lengths, 2);
+    bool nested = false, loose = rng_one_in(input->keep_lengths, 2);
+    /* The bytes that a length counts may start after a type or flags. */
+    size_t gap = loose && rng_one_in(input->keep_lengths, 2)
+                     ? (size_t)1 << rng_below(input->keep_lengths, 3)
+                     : 0;
     for (size_t field = 0; field < at; field++) {
         if (field == LENGTH_SEARCH_BYTES / 8 && at > LENGTH_SEARCH_BYTES)
             field = at - LENGTH_SEARCH_BYTES / 8 * 7;
         for (size_t i = 0; i < LENGTH(shapes); i++) {
             size_t width = shapes[i].width;
-            if (field + width > at)
+            if (field + width + gap > at)
                 continue;
             uint64_t length = integer_load(input->data + field, width, shapes[i].big_endian);
-            size_t end = field + width + length;
+            size_t end = field + width + gap + length;
             uint64_t changed = length + (uint64_t)edit.growth;
             if (length > input->size || end < edit.end || changed > width_mask(width))
                 continue;
@@ -48,6 +52,10 @@ static void adjust_lengths(struct input *input, size_t at, struct edit edit) {
             if (!fits &&
                 !(loose && (near || (inside && width > 1)) && rng_one_in(input->keep_lengths, 2)))
                 continue;
+            /* What is inserted at the very end of a field may as well come after it. */
+            if (end == at && nested && rng_one_in(input->keep_lengths, 3))
+                return;
+            nested = true;
             integer_store(input->data + field, width, shapes[i].big_endian, changed);
             outer_end = smaller(outer_end, end);
             field += width - 1;

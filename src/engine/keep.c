@@ -8,7 +8,7 @@ enum {
     TRIM_MAX_EXECUTIONS = 96,
     TRIM_MAX_TICKS = 20000000,
     FRAGMENT_MAX_BYTES = 24,
-    TICKS_PER_BYTE = 100, /* how size weighs against time in the choice of an edge's owner */
+    TICKS_PER_BYTE = 1500, /* how size weighs against time in the choice of an edge's owner */
 };
 
 /* What made an input new. Trimming has to preserve it. */
@@ -66,19 +66,37 @@ static void confirm(struct worker *worker, struct span input, struct novelty *no
     execute_finish(worker);
 }
 
+/* Leaves in `worker->cut` what it tried last: the plain cut, and then one with lengths to match. */
+static bool cut_holds(struct worker *worker, size_t at, size_t size,
+                      const struct novelty *novelty) {
+    struct input *kept = &worker->trimmed, *cut = &worker->cut;
+    input_set(cut, input_span(kept));
+    input_open(cut, at, size, 0);
+    if (still_novel(worker, input_span(cut), novelty))
+        return true;
+    if (novelty->kind != RECORD_EDGE || !worker_uses(worker, MEAN_REPAIR))
+        return false;
+    input_set(cut, input_span(kept));
+    cut->keep_lengths = worker->material.rng;
+    input_open(cut, at, size, 0);
+    cut->keep_lengths = NULL;
+    return memcmp(cut->data, kept->data, at) != 0 && still_novel(worker, input_span(cut), novelty);
+}
+
 /* Cuts ever smaller pieces out of `worker->trimmed`, from its end to its start. */
 static void trim(struct worker *worker, const struct novelty *novelty) {
     struct input *kept = &worker->trimmed, *cut = &worker->cut;
     uint64_t deadline = worker->ticks + TRIM_MAX_TICKS;
-    size_t budget = novelty->kind == RECORD_EDGE ? TRIM_MAX_EXECUTIONS : 24;
+    size_t budget =
+        novelty->kind == RECORD_EDGE ? TRIM_MAX_EXECUTIONS / (solver_is_busy(worker) ? 3 : 1) : 24;
     for (size_t piece = (kept->size + 1) / 2; piece; piece = piece == 1 ? 0 : (piece + 1) / 2) {
         for (size_t end = kept->size; end >= piece && kept->size > 1; end -= piece) {
             if (budget-- == 0 || worker->ticks > deadline)
                 return;
-            input_set(cut, input_span(kept));
-            input_open(cut, end - piece, piece, 0);
-            if (still_novel(worker, input_span(cut), novelty))
+            if (cut_holds(worker, end - piece, piece, novelty)) {
                 input_set(kept, input_span(cut));
+                budget += piece > 4 ? 2 : 1; /* trimming goes on while it pays */
+            }
         }
     }
 }
@@ -101,18 +119,28 @@ static void learn_fragment(struct worker *worker, struct span input, struct span
         words_add(worker->material.fragments, (struct span){input.data + start, end - start});
 }
 
-/* Runs a record and enters it in the queue, as the owner of the edges that it takes best. */
-static void enqueue(struct worker *worker, struct record record, uint64_t ticks) {
+/* Runs a record, and enters it in the queue if it is `notable`, adds anything, or is the cheapest
+ * way to some edge. True if it added a feature. */
+static bool enqueue(struct worker *worker, struct record record, bool notable) {
     struct span bytes = {worker->pool->data + record.offset, record.size};
-    bool ran = execute_start(worker, bytes) == OUTCOME_RAN;
-    uint32_t cost = (uint32_t)smaller(ticks / TICKS_PER_BYTE + record.size, UINT32_MAX);
-    bool queued = ran && queue_add(worker->queue, record, ticks);
-    if (ran)
-        worker->self->edges +=
-            coverage_absorb(&worker->coverage, queued ? worker->queue->count : 0, cost);
+    struct queue *queue = worker->queue;
+    struct absorbed absorbed = {0};
+    tracer.wanted_mode = worker->solver && record.kind != RECORD_COUNT ? TRACE_FEEDBACK : TRACE_OFF;
+    if (execute_start(worker, bytes) == OUTCOME_RAN) {
+        uint64_t ticks =
+            worker->settings.counted ? 4 * record.size : clock_ticks() - worker->last_tick;
+        uint32_t cost = (uint32_t)smaller(ticks / TICKS_PER_BYTE + record.size, UINT32_MAX);
+        absorbed = coverage_absorb(&worker->coverage,
+                                   queue->count < QUEUE_MAX_ENTRIES ? queue->count + 1 : 0, cost);
+        worker->self->edges += absorbed.edges;
+        if ((notable || absorbed.features || absorbed.owned ||
+             (tracer.wanted_mode && tracer.novelty)) &&
+            queue_add(queue, record, ticks) && worker->solver)
+            solver_enlist(worker);
+    }
     execute_finish(worker);
-    if (queued && worker->solver)
-        solver_enlist(worker->solver, worker->queue->count - 1, record.kind);
+    tracer.wanted_mode = TRACE_OFF;
+    return absorbed.features > 0;
 }
 
 static float worth(enum record_kind kind) {
@@ -124,7 +152,7 @@ static float worth(enum record_kind kind) {
     case RECORD_COUNT:
         return 0.05F;
     default:
-        return 0.002F;
+        return 0.02F;
     }
 }
 
@@ -134,9 +162,16 @@ static struct novelty novelty_of(const struct scan *scan) {
     return novelty;
 }
 
+static bool has_new_edge(const struct worker *worker) {
+    for (size_t i = 0; i < worker->scan.novel_count; i++)
+        if (!worker->coverage.seen[worker->scan.novel[i].edge])
+            return true;
+    return false;
+}
+
 float keep_if_novel(struct worker *worker, struct span input, struct span parent) {
     enum record_kind traced = tracer.wanted_mode ? tracer.novelty : 0;
-    if (!worker->scan.novel_count && !traced)
+    if (!traced && (!worker->scan.novel_count || (solver_is_busy(worker) && !has_new_edge(worker))))
         return 0;
     struct novelty novelty = novelty_of(&worker->scan);
     enum trace_mode mode = tracer.wanted_mode;
@@ -145,7 +180,7 @@ float keep_if_novel(struct worker *worker, struct span input, struct span parent
     if (novelty.count)
         confirm(worker, input_span(&worker->trimmed), &novelty);
     worker->self->behaviours += novelty.count > 0;
-    if (traced && (novelty.count == 0 || (traced == RECORD_GOAL && novelty.kind == RECORD_COUNT))) {
+    if (traced && (novelty.count == 0 || (traced != RECORD_STEP && novelty.kind == RECORD_COUNT))) {
         novelty = (struct novelty){.kind = traced};
         tracer.wanted_mode = TRACE_RECHECK;
     }
@@ -156,14 +191,9 @@ float keep_if_novel(struct worker *worker, struct span input, struct span parent
         /* A custom mutator may be the only thing that can make an input its harness accepts. */
         if (!LLVMFuzzerCustomMutator)
             trim(worker, &novelty);
-        tracer.wanted_mode = TRACE_OFF;
-        execute(worker, input_span(&worker->trimmed));
-        uint64_t ticks = worker->cost;
-        /* What trimming has changed may be new to the tracer too. */
-        tracer.wanted_mode = worker->solver ? TRACE_FEEDBACK : TRACE_OFF;
         struct record record = {.kind = novelty.kind};
         if (publish_record(worker, input_span(&worker->trimmed), &record))
-            enqueue(worker, record, ticks);
+            enqueue(worker, record, true);
         gain = worth(novelty.kind);
     }
     tracer.wanted_mode = mode;
@@ -180,20 +210,12 @@ float attempt(struct worker *worker, struct span input, uint32_t means) {
 }
 
 void adopt(struct worker *worker, struct record record) {
-    struct span bytes = {worker->pool->data + record.offset, record.size};
-    tracer.wanted_mode = worker->solver ? TRACE_FEEDBACK : TRACE_OFF;
-    bool ran = execute(worker, bytes) == OUTCOME_RAN, traced = worker->solver && tracer.novelty;
-    tracer.wanted_mode = TRACE_OFF;
-    if (!ran || record.kind == RECORD_SUSPECT)
-        return;
-    uint64_t ticks = worker->cost;
-    struct novelty novelty = novelty_of(&worker->scan);
-    if (novelty.count)
-        confirm(worker, bytes, &novelty);
-    worker->self->behaviours += novelty.count > 0;
+    /* What a harness does only on its first call must not count as a second behaviour. */
+    if (record.kind == RECORD_SUSPECT || worker->self->behaviours < 2)
+        execute(worker, (struct span){worker->pool->data + record.offset, record.size});
     /* Another build's edge may be one that this build's optimiser has folded away. */
-    bool notable = record.kind == RECORD_SEED || record.kind == RECORD_EDGE ||
-                   (record.kind == RECORD_GOAL && worker->roles & ROLE_VERIFY);
-    if (novelty.count || notable || traced)
-        enqueue(worker, record, ticks);
+    bool notable =
+        record.kind == RECORD_SEED || record.kind == RECORD_EDGE || record.kind == RECORD_GOAL;
+    if (record.kind != RECORD_SUSPECT)
+        worker->self->behaviours += enqueue(worker, record, notable);
 }

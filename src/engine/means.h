@@ -11,6 +11,7 @@ enum mean {
     MEAN_REPAIR,
     MEAN_OPERANDS,
     MEAN_SPELLINGS,
+    MEAN_KEYWORDS,
     MEAN_SOLVE,
     MEAN_PROGRESS,
     MEAN_VALUES,
@@ -18,8 +19,8 @@ enum mean {
 };
 
 #define MEAN_NAMES                                                                                 \
-    "mutate", "fragments", "words", "strings", "grow", "repair", "operands", "spellings", "solve", \
-        "progress", "values"
+    "mutate", "fragments", "words", "strings", "grow", "repair", "operands", "spellings",          \
+        "keywords", "solve", "progress", "values"
 
 #define MEAN_BIT(mean) (1U << (mean))
 

@@ -3,13 +3,14 @@
 
 enum { UNIT_MAX_BYTES = 64, CONTEXT_SEARCH_BYTES = 256 };
 
-/* Another input of the queue, mostly one that is the cheapest way to some edge. */
+/* Another input of the queue, mostly one that found an edge or is the cheapest way to one. */
 static struct span donor(const struct material *material) {
     const struct queue *queue = material->queue;
     if (queue->count == 0)
         return (struct span){0};
     const struct entry *entry = &queue->entries[rng_below(material->rng, queue->count)];
-    for (int tries = 0; tries < 2 && entry->rarity == 0; tries++)
+    for (int tries = rng_one_in(material->rng, 2) ? 1 : 16;
+         tries && entry->rarity == 0 && entry->record.kind != RECORD_EDGE; tries--)
         entry = &queue->entries[rng_below(material->rng, queue->count)];
     return entry_bytes(material->pool, entry);
 }
@@ -44,7 +45,7 @@ bool insert_entry(const struct material *material, struct input *input) {
     struct rng *rng = material->rng;
     struct span other = donor(material);
     size_t at = rng_one_in(rng, 4)   ? 0
-                : rng_one_in(rng, 3) ? input->size
+                : rng_one_in(rng, 2) ? input->size
                                      : rng_below(rng, input->size);
     return other.size && input_replace(input, at, 0, other);
 }
@@ -134,6 +135,20 @@ static size_t repetitions(struct rng *rng, size_t most) {
                       rng_one_in(rng, 16) ? most : smaller(most, rng_one_in(rng, 4) ? 300 : 16));
 }
 
+/* Counts up in a byte or two of each copy: tables of names, keys and constants ignore duplicates.
+ */
+static void tell_apart(struct rng *rng, uint8_t *first, size_t size, size_t times) {
+    size_t at = rng_below(rng, size);
+    for (size_t tries = 0; tries < 3 && !is_word_byte(first[at]); tries++)
+        at = rng_below(rng, size);
+    uint8_t zero = is_digit(first[at]) ? '0' : is_letter(first[at]) ? 'A' : 0;
+    size_t base = zero == '0' ? 10 : zero ? 26 : 256;
+    for (size_t copy = 1; copy <= times; copy++)
+        for (size_t i = at, rest = copy; rest && i < size && (i == at || is_word_byte(first[i]));
+             i++, rest /= base)
+            first[copy * size + i] = (uint8_t)(zero + rest % base);
+}
+
 bool repeat_range(const struct material *material, struct input *input) {
     struct rng *rng = material->rng;
     if (input->size == 0)
@@ -141,9 +156,13 @@ bool repeat_range(const struct material *material, struct input *input) {
     size_t size =
         rng_one_in(rng, 8) ? input->size : rng_length(rng, smaller(input->size, UNIT_MAX_BYTES));
     size_t most = (input->capacity - input->size) / size;
-    if (most)
-        repeat(input, rng_below(rng, input->size - size + 1), size, repetitions(rng, most));
-    return most != 0;
+    if (most == 0)
+        return false;
+    size_t at = rng_below(rng, input->size - size + 1), times = repetitions(rng, most);
+    repeat(input, at, size, times);
+    if (rng_one_in(rng, 3))
+        tell_apart(rng, input->data + at, size, times);
+    return true;
 }
 
 /* Repeats an opening and a closing range equally often: a(b)c becomes a(((b)))c. */

@@ -53,6 +53,17 @@ bool put_letter(const struct material *material, struct input *input) {
     return put_word(material->rng, input, material->alphabet);
 }
 
+/* A kept input ends where it made progress, so the next step is often one more byte, or another
+ * last one. */
+bool append_letter(const struct material *material, struct input *input) {
+    struct span letter = words_pick(material->alphabet, material->rng);
+    uint8_t any = (uint8_t)rng_next(material->rng);
+    size_t undone = smaller(input->size, rng_one_in(material->rng, 3));
+    return input_replace(input, input->size - undone, undone,
+                         letter.size && rng_one_in(material->rng, 2) ? letter
+                                                                     : (struct span){&any, 1});
+}
+
 bool put_string(const struct material *material, struct input *input) {
     return put_word(material->rng, input, material->strings);
 }

@@ -30,7 +30,7 @@ mutation flip_bit, set_byte, insert_bytes, insert_run, erase_bytes, add_to_integ
     set_boundary_integer, change_number_text, copy_within, swap_ranges;
 
 /* mutate_words.c */
-mutation put_dictionary_word, put_operand, put_letter, put_string, put_fragment;
+mutation put_dictionary_word, put_operand, put_letter, append_letter, put_string, put_fragment;
 
 /* mutate_structure.c */
 mutation insert_slice, overwrite_slice, insert_entry, cross_over, splice_in_context, splice_line,

@@ -2,7 +2,7 @@
 
 #include "engine/means.h"
 
-enum { REVIEW_EVERY = 1 << 13, MAX_MISSES = 16 };
+enum { REVIEW_TICKS = 4000000, MAX_MISSES = 16 };
 
 static const struct kind {
     mutation *apply;
@@ -22,11 +22,12 @@ static const struct kind {
     {put_dictionary_word, MEAN_MUTATE, 2},
     {put_operand, MEAN_WORDS, 1},
     {put_letter, MEAN_WORDS, 2},
+    {append_letter, MEAN_WORDS, 1.5F},
     {put_string, MEAN_STRINGS, 1},
     {put_fragment, MEAN_FRAGMENTS, 1.5F},
     {insert_slice, MEAN_FRAGMENTS, 1},
     {overwrite_slice, MEAN_FRAGMENTS, 1},
-    {insert_entry, MEAN_FRAGMENTS, 0.7F},
+    {insert_entry, MEAN_FRAGMENTS, 1.3F},
     {cross_over, MEAN_FRAGMENTS, 0.7F},
     {splice_in_context, MEAN_FRAGMENTS, 1},
     {splice_line, MEAN_FRAGMENTS, 0.3F},
@@ -47,16 +48,29 @@ static float advantage(const struct mutator *mutator, size_t kind, float ticks, 
     return ratio < least ? least : ratio > most ? most : ratio;
 }
 
+/* A weight is a share of time, so a kind that makes slow inputs is used less often. */
+static float dearness(const struct mutator *mutator, size_t kind, float usual_ticks) {
+    const float doubt = 64, most = 50;
+    float ratio = (mutator->kinds[kind].ticks + doubt * usual_ticks) /
+                  ((mutator->kinds[kind].uses + doubt) * usual_ticks);
+    return ratio < 1 ? 1 : ratio > most ? most : ratio;
+}
+
 static void review(struct mutator *mutator, const struct material *material, uint32_t disabled) {
-    float ticks = 0, gain = 0, weights[KEEP_LENGTHS], total = 0;
+    float ticks = 0, gain = 0, usual_ticks = 1e9F, weights[KEEP_LENGTHS], total = 0;
     for (size_t i = 0; i < KEEP_LENGTHS; i++) {
         ticks += mutator->kinds[i].ticks;
         gain += mutator->kinds[i].gain;
+        if (mutator->kinds[i].uses > 100 &&
+            mutator->kinds[i].ticks < usual_ticks * mutator->kinds[i].uses)
+            usual_ticks = 1 + mutator->kinds[i].ticks / mutator->kinds[i].uses;
     }
     for (size_t i = 0; i < KEEP_LENGTHS; i++) {
         bool off = disabled & MEAN_BIT(kinds[i].mean) ||
                    (kinds[i].apply == put_dictionary_word && material->dictionary->count == 0);
-        weights[i] = off ? 0 : kinds[i].weight * advantage(mutator, i, ticks, gain);
+        weights[i] = off ? 0
+                         : kinds[i].weight * advantage(mutator, i, ticks, gain) /
+                               dearness(mutator, i, 1.5F * usual_ticks);
         total += weights[i];
     }
     size_t slot = 0;
@@ -72,18 +86,22 @@ static void review(struct mutator *mutator, const struct material *material, uin
             ? 0
             : (uint32_t)(32 * advantage(mutator, KEEP_LENGTHS, ticks, gain));
     /* Old evidence fades as new evidence comes. */
-    const float enough_gain = 2000;
-    for (size_t i = 0; gain > enough_gain && i < LENGTH(kinds); i++) {
+    const float enough_gain = 2000, enough_uses = 1 << 22;
+    bool fades = gain > enough_gain;
+    for (size_t i = 0; i < LENGTH(kinds); i++)
+        fades |= mutator->kinds[i].uses > enough_uses;
+    for (size_t i = 0; fades && i < LENGTH(kinds); i++) {
+        mutator->kinds[i].uses /= 2;
         mutator->kinds[i].ticks /= 2;
         mutator->kinds[i].gain /= 2;
     }
-    mutator->until_review = REVIEW_EVERY;
+    mutator->ticks_until_review = REVIEW_TICKS;
 }
 
 uint32_t mutator_apply(struct mutator *mutator, const struct material *material,
                        uint32_t disabled_means, struct input *input) {
     static const uint8_t depths[16] = {1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5, 8};
-    if (UNLIKELY(mutator->until_review-- == 0))
+    if (UNLIKELY(mutator->ticks_until_review-- <= 0))
         review(mutator, material, disabled_means);
     uint64_t bits = rng_next(material->rng);
     size_t depth = depths[bits % LENGTH(depths)], size = input->size;
@@ -105,10 +123,12 @@ uint32_t mutator_apply(struct mutator *mutator, const struct material *material,
 
 uint32_t mutator_credit(struct mutator *mutator, uint32_t used, uint64_t ticks, float gain) {
     uint32_t means = 0;
+    mutator->ticks_until_review -= (int64_t)ticks;
     for (; used; used &= used - 1) {
         size_t kind = (size_t)__builtin_ctz(used);
         mutator->kinds[kind].ticks += (float)ticks;
         mutator->kinds[kind].gain += gain;
+        mutator->kinds[kind].uses++;
         means |= MEAN_BIT(kinds[kind].mean);
     }
     return means;

@@ -4,14 +4,14 @@
 
 #include "engine/mutations.h"
 
-enum { MUTATOR_MAX_KINDS = 32, MUTATOR_WHEEL_SLOTS = 256 };
+enum { MUTATOR_MAX_KINDS = 32, MUTATOR_WHEEL_SLOTS = 1024 };
 
 struct mutator {
-    uint32_t until_review;
+    int64_t ticks_until_review;
     uint32_t keep_lengths_in_256;
     uint8_t wheel[MUTATOR_WHEEL_SLOTS]; /* each kind, as often as it deserves */
     struct {
-        float ticks, gain;
+        float uses, ticks, gain;
     } kinds[MUTATOR_MAX_KINDS];
 };
 

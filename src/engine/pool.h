@@ -19,6 +19,7 @@ enum record_kind {
     RECORD_EDGE,     /* took a new edge */
     RECORD_COUNT,    /* took a known edge a new number of times */
     RECORD_GOAL,     /* made a compare equal for the first time */
+    RECORD_MATCH,    /* matched more of a keyword or a sequence, or first moved an operand */
     RECORD_STEP,     /* came closer in a compare, or showed a new value */
     RECORD_SUSPECT,  /* died in a known place by a new path; for the sanitized build alone */
     RECORD_DICTIONARY,

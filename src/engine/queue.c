@@ -37,6 +37,10 @@ static void rate_rarity(struct queue *queue, const struct coverage *coverage) {
     }
 }
 
+static bool is_step(const struct entry *entry) {
+    return entry->record.kind == RECORD_MATCH || entry->record.kind == RECORD_STEP;
+}
+
 static float freshness(const struct entry *entry) {
     float slowness = entry->ticks > BATCH_TICKS ? (float)entry->ticks / BATCH_TICKS : 1;
     float age = 1 + entry->spent / FRESH_BATCHES;
@@ -49,19 +53,18 @@ static void weigh(struct queue *queue, const struct coverage *coverage) {
     float owners = 0, others = 0, steps = 0;
     for (uint32_t i = 0; i < queue->count; i++) {
         struct entry *entry = &queue->entries[i];
-        bool step = entry->record.kind == RECORD_STEP;
+        bool step = is_step(entry);
         if (step)
             entry->rarity = 0;
-        queue->cumulative[i] =
-            freshness(entry) * (entry->rarity > 0 ? square_root(entry->rarity) : 1);
+        queue->cumulative[i] = freshness(entry) * (entry->rarity > 0 ? square_root(entry->rarity)
+                                                   : step ? 1 / (16 + (float)entry->record.size)
+                                                          : 1);
         *(step ? &steps : entry->rarity > 0 ? &owners : &others) += queue->cumulative[i];
     }
     float total = 0;
     for (uint32_t i = 0; i < queue->count; i++) {
         const struct entry *entry = &queue->entries[i];
-        float share = entry->record.kind == RECORD_STEP ? 2 / steps
-                      : entry->rarity > 0               ? 1 / owners
-                                                        : 0.3F / others;
+        float share = is_step(entry) ? 2 / steps : entry->rarity > 0 ? 1 / owners : 0.3F / others;
         total += queue->cumulative[i] * share;
         queue->cumulative[i] = total;
     }

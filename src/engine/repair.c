@@ -5,7 +5,8 @@
 enum {
     MAX_REPAIRS = 24, /* an inner field breaks each outer one again, so nesting doubles the count */
     MAX_PLACES = 4,
-    MAX_FAILURES = 200, /* in a row, before a site stops counting as a checksum */
+    MAX_FAILURES =
+        200, /* in a row, and one for each repair, before a site stops counting as a checksum */
     FIELD_MAX_BYTES = 2 * TEXT_MAX_BYTES + 4,
 };
 
@@ -144,11 +145,12 @@ enum outcome execute_repaired(struct worker *worker, struct input *input, uint32
         struct mend mend;
         if (!plan(checksum, broken, &mend) ||
             !mend_field(worker, checksum, *broken, &mend, input, &outcome)) {
-            if (++checksum->failures > MAX_FAILURES)
+            if (++checksum->failures > MAX_FAILURES + checksum->repairs)
                 forget(solver, checksum);
             break;
         }
         checksum->failures = 0;
+        checksum->repairs++;
         *means |= MEAN_BIT(MEAN_REPAIR);
     }
     input->keep_lengths = keep_lengths;
@@ -188,6 +190,7 @@ static bool try_shape(struct worker *worker, struct checksum shape, struct compa
             shape.from_end = (uint32_t)(trial->size - places[i]);
             solver->checksums[solver->checksum_count++] = shape;
             solver->memory.sites[shape.site].flags |= SITE_CHECKSUM;
+            solver_start_over(worker, shape.site);
             return true;
         }
     }

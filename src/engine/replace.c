@@ -46,6 +46,8 @@ static size_t find_places(struct pass *pass, struct span pattern, size_t places[
 static void try_edit(struct pass *pass, size_t at, size_t removed, struct span bytes) {
     struct input *candidate = &pass->solver->candidate;
     input_set(candidate, input_span(&pass->solver->base));
+    if (solver_is_late(pass->worker))
+        pass->budget = 0;
     if (pass->budget == 0 || !worker_uses(pass->worker, pass->mean) ||
         !input_replace(candidate, at, smaller(removed, candidate->size - at), bytes))
         return;
@@ -117,7 +119,8 @@ static void replace_integer(struct pass *pass, size_t width, uint64_t seen, uint
     if (width >= 4)
         replace_size(pass, seen, wanted);
     /* One byte read as a character has no other spelling. */
-    if (width == 1 || (found && seen <= UINT8_MAX && wanted <= UINT8_MAX && seen >= 10))
+    if (width == 1 || (seen <= UINT8_MAX && wanted <= UINT8_MAX &&
+                       ((found && seen >= 10) || solver_is_busy(pass->worker))))
         return;
     pass->mean = MEAN_SPELLINGS;
     for (enum spelling spelling = SPELLING_UNSIGNED; spelling < SPELLING_COUNT; spelling++) {
@@ -177,12 +180,6 @@ static void replace_text(struct pass *pass, struct span seen, struct span wanted
     }
 }
 
-static void harvest(struct worker *worker, struct span word) {
-    struct material *material = &worker->material;
-    if (words_add(word.size == 1 ? material->alphabet : material->operands, word))
-        publish(worker, word, RECORD_WORD);
-}
-
 static void harvest_constant(struct worker *worker, uint64_t value, size_t width) {
     uint8_t bytes[sizeof value];
     if (sign_extend(value, width) < 0 && sign_extend(value, width) >= INT8_MIN)
@@ -190,7 +187,7 @@ static void harvest_constant(struct worker *worker, uint64_t value, size_t width
     size_t size = value <= UINT8_MAX ? 1 : value <= UINT16_MAX ? 2 : value <= UINT32_MAX ? 4 : 8;
     for (int big_endian = 0; big_endian < (size > 1 ? 2 : 1); big_endian++) {
         integer_store(bytes, size, big_endian, value);
-        harvest(worker, (struct span){bytes, size});
+        solver_harvest(worker, (struct span){bytes, size});
     }
 }
 
@@ -201,12 +198,21 @@ static bool is_due(struct pass *pass, const struct compare *compare, uint64_t wa
                     ? !(memory->sites[compare->site].flags & SITE_EQUAL)
                     : !bit_test(memory->goals, goal_of(compare->site, wanted));
     /* Both sides of such a compare vary without end, so the site as a whole is rationed too. */
+    bool busy = solver_is_busy(pass->worker),
+         letters = (compare->a | compare->b) <= UINT8_MAX && wanted >= ' ';
     if (compare->kind == COMPARE_VARIABLE && compare->streak == 0 &&
-        !solver_is_due(pass->solver, mix(compare->site, UINT64_MAX), 1024))
+        !solver_is_due(pass->solver, mix(compare->site, UINT64_MAX - letters),
+                       !busy     ? 1024
+                       : letters ? 128
+                                 : 8))
         return false;
     uint64_t key = mix(mix(compare->site, wanted), compare->streak);
-    return !LLVMFuzzerCustomMutator &&
-           solver_is_due(pass->solver, key, open || compare->streak ? 8 : 2);
+    if (LLVMFuzzerCustomMutator || (busy && !open && compare->kind != COMPARE_VARIABLE))
+        return false;
+    if (open && compare->kind == COMPARE_CONSTANT)
+        return busy ? solver_is_due(pass->solver, key, 3)
+                    : solver_is_due_for(pass->solver, key, 8, compare->a);
+    return solver_is_due(pass->solver, key, open || compare->streak ? 8 : 2);
 }
 
 static void study_text(struct pass *pass, const struct compare *compare) {
@@ -220,13 +226,24 @@ static void study_text(struct pass *pass, const struct compare *compare) {
             continue;
         if (!memmem(base.data, base.size, wanted.data, smaller(wanted.size, 3)) &&
             solver_is_due(pass->solver, mix(compare->site, UINT32_MAX), 128))
-            harvest(pass->worker, wanted);
+            solver_harvest(pass->worker, wanted);
         if (!is_due(pass, compare, hash_span(wanted)))
             continue;
         if (pair->search)
             seen.size = smaller(seen.size, wanted.size);
         replace_text(pass, seen, wanted);
     }
+}
+
+static void study_letters(struct pass *pass, const struct compare *compare, uint64_t seen,
+                          uint64_t wanted) {
+    if (!fits(seen, 1, compare->width) || !fits(wanted, 1, compare->width) || compare->width == 8 ||
+        !worker_uses(pass->worker, MEAN_KEYWORDS))
+        return;
+    size_t places[MAX_PLACES] = {0},
+           count = find_places(pass, (struct span){&(uint8_t){(uint8_t)seen}, 1}, places);
+    for (size_t i = 0; i < count && pass->budget; i++)
+        follow_keyword(pass->worker, compare, places[i], (uint8_t)wanted);
 }
 
 static void study_compare(struct pass *pass, const struct compare *compare) {
@@ -253,9 +270,14 @@ static void study_compare(struct pass *pass, const struct compare *compare) {
     default:
         for (int side = 0; side < 2; side++) {
             uint64_t seen = side ? compare->b : compare->a, wanted = side ? compare->a : compare->b;
-            if (is_due(pass, compare, wanted))
-                (compare->kind == COMPARE_REAL ? replace_real : replace_integer)(pass, width, seen,
-                                                                                 wanted);
+            if (!is_due(pass, compare, wanted))
+                continue;
+            if (compare->kind == COMPARE_REAL) {
+                replace_real(pass, width, seen, wanted);
+            } else {
+                study_letters(pass, compare, seen, wanted);
+                replace_integer(pass, width, seen, wanted);
+            }
         }
     }
 }

@@ -5,7 +5,15 @@
 #include "engine/keep.h"
 #include "engine/repair.h"
 
-enum { VALUES_PER_SITE = 256, PADDING_BYTES = 48 };
+enum {
+    VALUES_PER_SITE = 256,
+    PADDING_BYTES = 48,
+    MAX_FRESH_STARTS = 4,
+    /* A study gets the most of these, so that one slow input cannot take the solver's time. */
+    STUDY_MIN_TICKS = 15000000,
+    STUDY_MIN_EXECUTIONS = 1500,
+    STUDY_TIME_PARTS = 24,
+};
 
 struct solver *solver_create(struct worker *worker, struct region *region) {
     struct solver *solver = region_take(region, sizeof *solver);
@@ -15,18 +23,43 @@ struct solver *solver_create(struct worker *worker, struct region *region) {
     tracer.memory = &solver->memory;
     tracer.log = &solver->log;
     tracer.progress = worker_uses(worker, MEAN_PROGRESS);
-    tracer.values = worker_uses(worker, MEAN_VALUES);
     tracer.values_per_site = VALUES_PER_SITE * (worker->settings.favour_values ? 8 : 1);
     return solver;
 }
 
-void solver_enlist(struct solver *solver, uint32_t entry, enum record_kind kind) {
-    bool notable = kind != RECORD_COUNT && kind != RECORD_STEP;
-    for (size_t i = 0; i < ACTIVITY_FUZZ; i++) {
-        struct backlog *backlog = &solver->backlogs[i][!notable];
-        backlog->entries[++backlog->top % BACKLOG_ENTRIES] = entry;
-        backlog->count += backlog->count < BACKLOG_ENTRIES;
-    }
+/* Tells a slow target from a slow input. */
+static uint64_t usual_ticks(const struct queue *queue) {
+    uint64_t quickest = UINT32_MAX;
+    for (uint32_t i = 0; i < smaller(queue->count, 8); i++)
+        quickest = smaller(quickest, queue->entries[i].ticks);
+    return quickest;
+}
+
+static void push(struct backlog *backlog, uint32_t entry) {
+    backlog->entries[++backlog->top % BACKLOG_ENTRIES] = entry;
+    backlog->count += backlog->count < BACKLOG_ENTRIES;
+}
+
+void solver_enlist(struct worker *worker) {
+    struct solver *solver = worker->solver;
+    uint32_t entry = worker->queue->count - 1;
+    enum record_kind kind = worker->queue->entries[entry].record.kind;
+    bool slow = worker->queue->entries[entry].ticks > BATCH_TICKS + 32 * usual_ticks(worker->queue);
+    bool notable = kind != RECORD_COUNT && kind != RECORD_STEP && !slow;
+    for (size_t i = 0; i < ACTIVITY_FUZZ; i++)
+        push(&solver->backlogs[i][!notable], entry);
+}
+
+void solver_start_over(struct worker *worker, uint16_t site) {
+    struct solver *solver = worker->solver;
+    if (solver->fresh_starts == MAX_FRESH_STARTS || !bit_claim(solver->started_over, site))
+        return;
+    solver->fresh_starts++;
+    memset(solver->visits, 0, sizeof solver->visits);
+    for (uint32_t i = 0; i < worker->queue->count; i++)
+        if (worker->queue->entries[i].record.kind == RECORD_EDGE ||
+            worker->queue->entries[i].record.kind == RECORD_GOAL)
+            push(&solver->backlogs[ACTIVITY_REPLACE][0], i);
 }
 
 bool solver_is_due(struct solver *solver, uint64_t key, uint16_t eager_visits) {
@@ -34,6 +67,19 @@ bool solver_is_due(struct solver *solver, uint64_t key, uint16_t eager_visits) {
     *visits = *visits == UINT16_MAX ? UINT16_MAX / 2 + 1 : *visits + 1;
     unsigned rounds = (unsigned)*visits / eager_visits;
     return rounds == 0 || (*visits % eager_visits == 0 && (rounds & (rounds - 1)) == 0);
+}
+
+bool solver_is_due_for(struct solver *solver, uint64_t key, uint16_t eager_visits,
+                       uint64_t operand) {
+    return solver_is_due(solver, key, eager_visits) ||
+           (solver->visits[mix(key, operand) % VISIT_COUNTERS]++ == 0 &&
+            solver_is_due(solver, ~key, 8 * eager_visits));
+}
+
+void solver_harvest(struct worker *worker, struct span word) {
+    struct material *material = &worker->material;
+    if (words_add(word.size == 1 ? material->alphabet : material->operands, word))
+        publish(worker, word, RECORD_WORD);
 }
 
 float solver_try(struct worker *worker, uint32_t means) {
@@ -53,12 +99,17 @@ bool solver_trace_base(struct worker *worker) {
     tracer.wanted_mode = TRACE_ALL;
     if (execute_repaired(worker, &solver->base, &means) == OUTCOME_DIED)
         return false;
+    tracer.usual_events = tracer.events;
     struct trace_log *log = &solver->log, *copy = &solver->base_log;
     copy->count = log->count;
     copy->text_count = log->text_count;
     memcpy(copy->compares, log->compares, log->count * sizeof *log->compares);
     memcpy(copy->texts, log->texts, log->text_count * sizeof *log->texts);
     solver->gain += keep_if_novel(worker, input_span(&solver->base), (struct span){0});
+    uint64_t allowed =
+        larger(larger(STUDY_MIN_TICKS, STUDY_MIN_EXECUTIONS * usual_ticks(worker->queue)),
+               worker->state->all_ticks / STUDY_TIME_PARTS);
+    solver->deadline = worker->ticks + (solver_is_busy(worker) ? allowed / 4 : allowed);
     return true;
 }
 
@@ -74,15 +125,43 @@ static const struct entry *next_entry(struct worker *worker, enum activity activ
 
 /* Kept inputs are trimmed, so what the target would read next is missing. Random bytes there give
  * its compares operands that are easy to find again. */
-static bool pad_base(struct worker *worker) {
+static bool pad_base(struct worker *worker, size_t zeros) {
     struct input *base = &worker->solver->base;
     struct rng *rng = worker->material.rng;
     size_t count = smaller(rng_length(rng, PADDING_BYTES) + 7, base->capacity - base->size);
     bool letters = rng_one_in(rng, 3);
     uint8_t *gap = input_open(base, base->size, 0, count);
     for (size_t i = 0; i < count; i++)
-        gap[i] = (uint8_t)(letters ? 'a' + rng_below(rng, 26) : rng_next(rng));
+        gap[i] = (uint8_t)(i < zeros ? 0 : letters ? 'a' + rng_below(rng, 26) : rng_next(rng));
     return count > 0;
+}
+
+/* Many readers take the end of the input for zeros, so its last field may be cut short. */
+static bool trace_padded(struct worker *worker, struct span bytes) {
+    size_t compares = worker->solver->base_log.count;
+    for (size_t zeros = 0;; zeros = 2 * zeros + 1) {
+        input_set(&worker->solver->base, bytes);
+        if (!pad_base(worker, zeros) || !solver_trace_base(worker))
+            return false;
+        if (worker->solver->base_log.count >= compares || zeros == 3)
+            return true;
+    }
+}
+
+/* One more record inside the lengths that end with the input. False if it has no such lengths. */
+static bool trace_extended(struct worker *worker, struct span bytes) {
+    struct input *base = &worker->solver->base;
+    struct rng *rng = worker->material.rng;
+    uint8_t record[2 + PADDING_BYTES];
+    for (size_t i = 0; i < sizeof record; i++)
+        record[i] = (uint8_t)rng_next(rng);
+    record[1] = (uint8_t)(rng_length(rng, PADDING_BYTES / 2) - 1);
+    input_set(base, bytes);
+    size_t size = base->size;
+    base->keep_lengths = rng;
+    input_replace(base, size, 0, (struct span){record, 2U + record[1]});
+    base->keep_lengths = NULL;
+    return memcmp(base->data, bytes.data, size) != 0 && solver_trace_base(worker);
 }
 
 static void study(struct worker *worker, enum activity activity) {
@@ -92,9 +171,13 @@ static void study(struct worker *worker, enum activity activity) {
     input_set(&worker->solver->base, bytes);
     if (solver_trace_base(worker))
         method(worker);
-    input_set(&worker->solver->base, bytes);
-    if (!LLVMFuzzerCustomMutator && pad_base(worker) && solver_trace_base(worker))
+    if (LLVMFuzzerCustomMutator)
+        return;
+    if (trace_padded(worker, bytes))
         method(worker);
+    for (int i = 0; i < 2 && activity == ACTIVITY_REPLACE && worker_uses(worker, MEAN_REPAIR); i++)
+        if (trace_extended(worker, bytes))
+            method(worker);
 }
 
 static bool is_enabled(const struct worker *worker, enum activity activity) {
@@ -104,7 +187,10 @@ static bool is_enabled(const struct worker *worker, enum activity activity) {
 }
 
 /* Each activity has a floor, and the rest of the time goes by recent yield. */
-static double share_of(const struct solver *solver, enum activity activity) {
+static double share_of(const struct worker *worker, enum activity activity) {
+    const struct solver *solver = worker->solver;
+    if (solver_is_busy(worker))
+        return activity == ACTIVITY_REPLACE ? 0.8 : 0.1;
     double yields[ACTIVITY_COUNT], total = 0;
     for (size_t i = 0; i < ACTIVITY_COUNT; i++) {
         yields[i] =
@@ -118,7 +204,7 @@ static double share_of(const struct solver *solver, enum activity activity) {
 void solver_step(struct worker *worker) {
     struct solver *solver = worker->solver;
     enum activity activity = ACTIVITY_FUZZ;
-    for (enum activity other = 0; other < ACTIVITY_COUNT; other++)
+    for (enum activity other = ACTIVITY_COUNT; other-- > 0;)
         if (is_enabled(worker, other) &&
             solver->activities[other].virtual_time <= solver->activities[activity].virtual_time)
             activity = other;
@@ -126,14 +212,17 @@ void solver_step(struct worker *worker) {
     solver->activities[activity].virtual_time += BATCH_TICKS * 10.0;
     uint64_t start = worker->ticks;
     solver->gain = 0;
+    tracer.values = worker_uses(worker, MEAN_VALUES) && !solver_is_busy(worker);
     if (activity == ACTIVITY_FUZZ)
         solver->gain = havoc_batch(worker, true);
     else
         study(worker, activity);
     tracer.wanted_mode = TRACE_OFF;
     double ticks = (double)(worker->ticks - start), fading = 2e9 / (2e9 + ticks);
+    /* A study that had nothing to do is charged a whole batch, and so comes up rarely. */
     solver->activities[activity].virtual_time +=
-        ticks / share_of(solver, activity) - BATCH_TICKS * 10.0;
+        (ticks > BATCH_TICKS ? ticks : BATCH_TICKS) / share_of(worker, activity) -
+        BATCH_TICKS * 10.0;
     solver->activities[activity].recent_ticks += ticks;
     solver->activities[activity].recent_gain += solver->gain;
     for (size_t i = 0; i < ACTIVITY_COUNT; i++) {

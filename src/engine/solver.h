@@ -6,7 +6,7 @@
 #include "engine/trace.h"
 #include "engine/worker.h"
 
-enum { BACKLOG_ENTRIES = 1 << 12, VISIT_COUNTERS = 1 << 20, MAX_CHECKSUMS = 32 };
+enum { BACKLOG_ENTRIES = 1 << 12, VISIT_COUNTERS = 1 << 20, MAX_CHECKSUMS = 32, BUSY_BACKLOG = 8 };
 
 enum activity { ACTIVITY_REPLACE, ACTIVITY_SEARCH, ACTIVITY_FUZZ, ACTIVITY_COUNT };
 
@@ -22,7 +22,8 @@ struct checksum {
     uint8_t stored_side; /* 0 if `a` is the field */
     uint8_t spelling, width;
     uint32_t from_start, from_end; /* where the field was last */
-    uint32_t failures;             /* since a repair last worked */
+    uint32_t repairs;
+    uint32_t failures; /* since a repair last worked */
 };
 
 /* It lives in the member's region, so its pointers are set again by each keeper. */
@@ -31,7 +32,8 @@ struct solver {
     struct {
         double virtual_time, recent_ticks, recent_gain;
     } activities[ACTIVITY_COUNT];
-    uint32_t checksum_count;
+    uint8_t started_over[TRACE_SITES / 8];
+    uint32_t checksum_count, fresh_starts;
     struct checksum checksums[MAX_CHECKSUMS];
     uint16_t visits[VISIT_COUNTERS];
     struct trace_memory memory;
@@ -39,14 +41,18 @@ struct solver {
     struct trace_log base_log; /* of `base` */
     struct input base;         /* the input that is being studied */
     struct input candidate;
-    float gain;    /* of the present step */
-    bool watching; /* some sites are marked as watched */
+    float gain;        /* of the present step */
+    uint64_t deadline; /* of the present study, in the worker's ticks */
+    bool watching;     /* some sites are marked as watched */
 };
 
 struct solver *solver_create(struct worker *worker, struct region *region);
 
-/* Notes a new queue entry. */
-void solver_enlist(struct solver *solver, uint32_t entry, enum record_kind kind);
+/* Notes the queue's newest entry. */
+void solver_enlist(struct worker *worker);
+
+/* What failed before the checksum at `site` was known may work now. */
+void solver_start_over(struct worker *worker, uint16_t site);
 
 /* Does one short piece of whichever activity has earned it. */
 void solver_step(struct worker *worker);
@@ -54,15 +60,36 @@ void solver_step(struct worker *worker);
 /* Whether to work on `key` now: yes the first few times that it is met, then ever more rarely. */
 bool solver_is_due(struct solver *solver, uint64_t key, uint16_t eager_visits);
 
+/* The same, with more tries where the operand is one that `key` has not had: the earlier ones may
+ * not have come from the input at all. */
+bool solver_is_due_for(struct solver *solver, uint64_t key, uint16_t eager_visits,
+                       uint64_t operand);
+
+/* Gives a word to the mutators of all members. */
+void solver_harvest(struct worker *worker, struct span word);
+
 /* Runs the solver's candidate, with its checksums repaired, and keeps it if it is novel. The log
  * is then that of the last execution, which is another input's if something was kept. */
 float solver_try(struct worker *worker, uint32_t means);
+
+/* While inputs with new edges wait for their first study, the dearer feedback is off. */
+static inline bool solver_is_busy(const struct worker *worker) {
+    return worker->roles == ROLE_SOLVE &&
+           worker->solver->backlogs[ACTIVITY_REPLACE][0].count > BUSY_BACKLOG;
+}
+
+static inline bool solver_is_late(const struct worker *worker) {
+    return worker->ticks > worker->solver->deadline;
+}
 
 /* Runs `base`, and fills `base_log`. */
 bool solver_trace_base(struct worker *worker);
 
 /* replace.c: puts the other operand where the input holds one. */
 void replace_operands(struct worker *worker);
+
+/* keywords.c: `compare` wants `first` in the place of the base's byte `at`. */
+void follow_keyword(struct worker *worker, const struct compare *compare, size_t at, uint8_t first);
 
 /* influence.c: finds out which bytes each open compare depends on, and searches those. */
 void search_compares(struct worker *worker);

@@ -45,9 +45,9 @@ void stack_capture(struct stack *stack, const void *context, size_t most) {
     }
 }
 
-uint64_t stack_key(const struct stack *stack) {
+uint64_t stack_key(const struct stack *stack, const void *end) {
     uint64_t key = 0;
-    for (size_t i = 0; i < smaller(stack->count, STACK_KEY_FRAMES); i++)
+    for (size_t i = 0; i < smaller(stack->count, STACK_KEY_FRAMES) && stack->frames[i] != end; i++)
         key = mix(key, (uintptr_t)stack->frames[i] & 0xfff); /* the part that ASLR leaves alone */
     return key;
 }

@@ -18,7 +18,8 @@ void stack_prepare(void);
 /* Up to `most` frames. With a signal handler's `context`, they start at the interrupted code. */
 void stack_capture(struct stack *stack, const void *context, size_t most);
 
-uint64_t stack_key(const struct stack *stack);
+/* A hash of the top frames, down to the return address `end`. */
+uint64_t stack_key(const struct stack *stack, const void *end);
 
 /* Writes a heading and the frames, without allocating. */
 void stack_print(const struct stack *stack, const char *heading);

@@ -5,12 +5,23 @@ enum {
     MODE_LOG_ALL = TRACE_ALL & ~TRACE_FEEDBACK,
     SMALL_VALUE = 1 << 12, /* above this a value is data, not a state, an index or a size */
     MAX_STREAK = 64,
-    NEIGHBOUR_SITES = 10, /* as far apart as two indexes of one expression */
+    TELLING_VALUES = 3, /* the first changes at a site show that the input reaches it */
+    EXACT_POSITIONS = 48,
+    /* Tracing stops once an input has done far more work than is usual. */
+    SPARE_EVENTS = 1 << 13,
+    MAX_EVENTS = 1 << 19,
+    EVENTS_PER_BYTE = 128,
+    NEIGHBOUR_BYTES = 32, /* as far apart as two indexes of one expression */
 };
 
 struct tracer tracer;
 
-void trace_begin(void) {
+void trace_begin(size_t input_size) {
+    tracer.events = 0;
+    tracer.input_size = input_size;
+    tracer.event_limit =
+        EVENTS_PER_BYTE * input_size +
+        (tracer.wanted_mode == TRACE_ALL ? MAX_EVENTS : SPARE_EVENTS + 2 * tracer.usual_events);
     tracer.memory->execution++;
     tracer.recurred = false;
     tracer.last_index = 0;
@@ -27,9 +38,11 @@ static inline uint16_t site_number(const void *caller) {
 
 static inline struct site *enter_site(uint16_t number) {
     struct site *site = &tracer.memory->sites[number];
+    if (UNLIKELY(++tracer.events > tracer.event_limit))
+        tracer.mode = TRACE_OFF;
     if (site->execution != tracer.memory->execution) {
         site->execution = tracer.memory->execution;
-        site->occurrences = site->streak = 0;
+        site->occurrences = site->streak = site->last_difference = 0;
     }
     return site;
 }
@@ -39,7 +52,7 @@ static inline uint64_t key_of(const struct compare *compare) {
 }
 
 static void note(uint64_t key, enum record_kind kind, enum mean mean) {
-    if (tracer.novelty == RECORD_GOAL && kind != RECORD_GOAL)
+    if (tracer.novelty && tracer.novelty < kind)
         return;
     tracer.novelty = kind;
     tracer.novel_mean = mean;
@@ -74,11 +87,18 @@ static inline uint16_t nearness(const struct compare *compare) {
                       (shift ? 96 + 8 * (unsigned)shift + (distance >> shift) : distance));
 }
 
+/* A value that may be a position in the input counts only roughly, or every longer input would. */
+static inline uint64_t rough(uint64_t value) {
+    return value > EXACT_POSITIONS && value <= tracer.input_size
+               ? (uint64_t)1 << (63 - __builtin_clzll(value))
+               : value;
+}
+
 static inline void note_value(struct site *site, uint16_t number, uint64_t value, uint64_t key) {
     if (site->values < tracer.values_per_site &&
         bit_claim(tracer.memory->values, goal_of(number, value))) {
-        site->values++;
-        note(key, RECORD_STEP, MEAN_VALUES);
+        note(key, ++site->values <= TELLING_VALUES && site->values > 1 ? RECORD_MATCH : RECORD_STEP,
+             MEAN_VALUES);
     }
 }
 
@@ -89,17 +109,21 @@ static inline void review_equal(struct site *site, const struct compare *compare
         if (constant)
             bit_claim(tracer.memory->goals, goal_of(compare->site, compare->b));
         note(key_of(compare), RECORD_GOAL, MEAN_OPERANDS);
+    } else if (site->flags & SITE_CHECKSUM ||
+               (compare->width == sizeof(size_t) && !compare->streak)) {
+        return; /* every new sum, or size, would count */
     } else if (!constant && tracer.progress && site->flags & SITE_UNEQUAL &&
-               compare->streak < MAX_STREAK && site->values < 4 * tracer.values_per_site &&
+               compare->b <= UINT8_MAX && compare->streak < MAX_STREAK &&
+               site->values < 4 * tracer.values_per_site &&
                bit_claim(tracer.memory->values,
                          goal_of(compare->site, compare->b << 8 | compare->streak))) {
         /* A loop that matches a keyword or a sequence, one element further than before. */
         site->values++;
-        note(key_of(compare), RECORD_STEP, MEAN_PROGRESS);
+        note(key_of(compare), RECORD_MATCH, MEAN_PROGRESS);
     } else if (tracer.progress && compare->streak > site->best_streak && !constant &&
                compare->streak < MAX_STREAK) {
         site->best_streak = compare->streak;
-        note(key_of(compare), RECORD_STEP, MEAN_PROGRESS);
+        note(key_of(compare), RECORD_MATCH, MEAN_PROGRESS);
     }
 }
 
@@ -117,8 +141,13 @@ static void review_unequal(struct site *site, const struct compare *compare) {
                 note(key_of(compare), RECORD_STEP, MEAN_PROGRESS);
         }
     }
-    if (tracer.values && compare->kind == COMPARE_CONSTANT && compare->a < SMALL_VALUE)
-        note_value(site, compare->site, compare->a, key_of(compare));
+    /* Of a large value only the number of bytes counts: that shows that the input has reached it.
+     */
+    uint64_t value = compare->a < SMALL_VALUE
+                         ? rough(compare->a)
+                         : SMALL_VALUE + (uint64_t)__builtin_clzll(compare->a) / 8;
+    if (tracer.values && compare->kind == COMPARE_CONSTANT)
+        note_value(site, compare->site, value, key_of(compare));
 }
 
 static inline bool is_address(uint64_t value) {
@@ -142,6 +171,14 @@ __attribute__((noinline)) static void on_compare(const void *caller, uint64_t a,
     if (is_logged(site))
         log_compare(site, compare);
     if (!(tracer.mode & MODE_FEEDBACK))
+        return;
+    /* A loop's counter says no more than the hit counts of its edges. */
+    uint8_t difference = (uint8_t)(a - b), before = site->last_difference;
+    bool counted_up = before && (uint8_t)(before + 1) == difference,
+         counted_down = before && (uint8_t)(before - 1) == difference;
+    site->last_difference = difference;
+    if (kind == COMPARE_VARIABLE && width > 1 && (counted_up || counted_down) &&
+        site->flags & SITE_EQUAL)
         return;
     if (a == b) {
         review_equal(site, &compare);
@@ -210,17 +247,24 @@ void __sanitizer_cov_trace_switch(uint64_t value, const uint64_t *cases) {
 
 /* An index, together with the one before it: a row and a column, or a state and a symbol. */
 void __sanitizer_cov_trace_gep(uintptr_t index) {
-    if (!(tracer.mode & (MODE_FEEDBACK | TRACE_RECHECK)) || !tracer.values || index >= SMALL_VALUE)
+    if (!(tracer.mode & (MODE_FEEDBACK | TRACE_RECHECK)) || !tracer.values)
         return;
+    if (index >= SMALL_VALUE) {
+        tracer.last_caller = (uintptr_t)CALLER;
+        tracer.last_index = 0;
+        return;
+    }
     uint16_t number = site_number(CALLER);
     struct site *site = enter_site(number);
     /* An index that only counts up is a loop's, and says no more than the loop's counter. */
-    bool counting = (uint8_t)index == site->streak;
+    if (site->streak && (uint8_t)(index + 1) == site->streak)
+        site->flags |= SITE_LINGERS;
+    bool counting = (uint8_t)index == site->streak && !(site->flags & SITE_LINGERS);
     site->streak = (uint8_t)(index + 1);
-    bool neighbours = (uint16_t)(number - tracer.last_site - 1) < NEIGHBOUR_SITES;
-    uint64_t pair = (neighbours && !counting ? tracer.last_index << 16 : 0) | index;
-    tracer.last_index = counting ? 0 : index;
-    tracer.last_site = number;
+    bool neighbours = (uintptr_t)CALLER - tracer.last_caller - 1 < NEIGHBOUR_BYTES;
+    uint64_t pair = (neighbours && !counting ? tracer.last_index << 16 : 0) | rough(index);
+    tracer.last_index = counting ? 0 : rough(index);
+    tracer.last_caller = (uintptr_t)CALLER;
     if (tracer.mode == TRACE_RECHECK)
         tracer.recurred |= mix(number, pair) == tracer.novel_key;
     else if (!counting || index < 32)

@@ -54,8 +54,9 @@ struct trace_log {
 enum site_flag {
     SITE_WATCHED = 1,
     SITE_CHECKSUM = 2,
-    SITE_EQUAL = 4,   /* has been seen equal */
-    SITE_UNEQUAL = 8, /* and has been seen unequal */
+    SITE_EQUAL = 4,    /* has been seen equal */
+    SITE_UNEQUAL = 8,  /* and has been seen unequal */
+    SITE_LINGERS = 16, /* its index has stayed the same, so it is no loop counter */
 };
 
 /* A place in the code that compares. Distant ones may share a number. */
@@ -63,6 +64,7 @@ struct site {
     uint32_t execution; /* in which the next three were last set */
     uint16_t last;      /* its latest entry in the log */
     uint8_t occurrences, streak;
+    uint8_t last_difference; /* of the operands, to tell a loop that counts */
     uint8_t flags;
     uint8_t best_bits, best_streak;
     uint16_t best_nearness, values;
@@ -81,16 +83,19 @@ struct tracer {
     struct trace_memory *memory;
     struct trace_log *log;
     bool progress, values; /* which feedback is on */
-    uint16_t values_per_site, last_site;
-    uint64_t last_index;
-    enum record_kind novelty; /* RECORD_GOAL, RECORD_STEP or 0 */
+    uint16_t values_per_site;
+    uint64_t last_index, last_caller, input_size;
+    uint64_t events, event_limit; /* of this execution */
+    uint64_t usual_events;        /* of the input that was studied last */
+    enum record_kind
+        novelty; /* the first of RECORD_GOAL, RECORD_MATCH and RECORD_STEP that applies, or 0 */
     enum mean novel_mean;
     uint64_t novel_key;
     bool recurred;
 };
 extern struct tracer tracer;
 
-void trace_begin(void);
+void trace_begin(size_t input_size);
 
 /* For the wrappers of memcmp and its kin. The sizes are those of the bytes that may be read. */
 void trace_text(const void *caller, struct span a, struct span b, bool equal, bool search);
