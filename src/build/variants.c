@@ -38,11 +38,11 @@ void variant_code_flags(struct arena *arena, const struct variant *variant,
     const char *level = variant->roles == ROLE_EXPLORE ? "-O2" : compiler->clang ? "-O1" : "-Og";
     STRINGS_ADD(arena, flags, "-g", level, "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION",
                 "-U_FORTIFY_SOURCE");
-    /* Two calls of abort must keep two addresses, or two defects would look like one; two cases of
-     * a switch must keep two edges. */
+    /* Two calls of abort must keep two addresses, or two defects would look like one; two cases
+     * or conditions must keep two edges. */
     if (compiler->clang)
         STRINGS_ADD(arena, flags, "-mllvm", "-enable-tail-merge=false", "-mllvm",
-                    "-sink-common-insts=false", "-mllvm", "-switch-to-lookup=false");
+                    "-sink-common-insts=false", "-mllvm", "-switch-to-lookup=false", "-mllvm", "-simplifycfg-branch-fold-threshold=0");
     else
         STRINGS_ADD(arena, flags, "-fno-crossjumping", "-fno-tree-tail-merge", "-fno-ipa-icf",
                     "-fno-tree-switch-conversion", "-fno-ssa-phiopt");

@@ -6,7 +6,8 @@
 
 enum {
     MAX_GOALS = 24,
-    MAX_SUSPECTS = 8, /* compares that may be checksums */
+    MIN_SUM_BREAKS = 6, /* probes that break a compare with a constant, before it may be a sum */
+MAX_SUSPECTS = 12, /* compares that may be checksums */
     MAX_PROBED_BYTES = 192,
     GOAL_BUDGET = 6000,
 };
@@ -115,13 +116,13 @@ static void consider_suspect(struct study *study, const struct compare *compare)
     const struct trace_log *log = &study->solver->base_log;
     const struct site *site = &study->solver->memory.sites[compare->site];
     if (study->suspect_count == MAX_SUSPECTS || compare->occurrence > 0 ||
-        (compare->kind != COMPARE_VARIABLE && compare->kind != COMPARE_TEXT) ||
+        compare->kind == COMPARE_SWITCH || compare->kind == COMPARE_REAL ||
         site->flags & SITE_CHECKSUM)
         return;
     size_t unequal = 0;
     for (const struct compare *later = compare; later < log->compares + log->count; later++)
         unequal += later->site == compare->site && !compare_is_equal(later);
-    if (unequal == 0 && solver_is_due(study->solver, mix(compare->site, UINT8_MAX), 12)) {
+    if (unequal == 0 && solver_is_due(study->solver, mix(compare->site, UINT8_MAX), compare->kind == COMPARE_CONSTANT ? 3 : 12)) {
         study->suspect_tries[study->suspect_count] = 0;
         study->suspects[study->suspect_count++] = *compare;
     }
@@ -157,7 +158,7 @@ static void set_watched(struct study *study, bool watched) {
 }
 
 /* Runs the candidate, a small change of the base. A checksum that this breaks is learnt. */
-static void run_probe(struct study *study) {
+static void run_probe(struct study *study, size_t changed) {
     struct worker *worker = study->worker;
     struct solver *solver = study->solver;
     for (bool again = true; again;) {
@@ -167,10 +168,11 @@ static void run_probe(struct study *study) {
         again = false;
         for (size_t i = 0; i < study->suspect_count && !again; i++) {
             const struct compare *now = log_find(&solver->log, &study->suspects[i]);
-            if (!now || compare_is_equal(now) || study->suspect_tries[i] >= 8)
+            if (!now || compare_is_equal(now) || study->suspect_tries[i] >= 10)
                 continue;
-            study->suspect_tries[i]++;
-            if (!repair_learn(worker, &study->suspects[i], *now, &solver->candidate))
+            if (study->suspect_tries[i]++ < MIN_SUM_BREAKS && now->kind == COMPARE_CONSTANT)
+continue;
+if (!repair_learn(worker, &study->suspects[i], *now, changed))
                 execute_repaired(worker, &solver->candidate, &means);
             else
                 again = true;
@@ -215,16 +217,14 @@ static void probe_bytes(struct study *study) {
             input_set(candidate, input_span(base));
             candidate->data[offset] =
                 bold ? (uint8_t)~base->data[offset] : nudge(base->data[offset]);
-            run_probe(study);
-            note_influence(study, offset);
+            run_probe(study, offset); note_influence(study, offset);
         }
     }
     /* One more byte shows a length that has to be exact. */
     input_set(candidate, input_span(base));
     if (study->suspect_count &&
         input_replace(candidate, base->size, 0, (struct span){base->data, base->size > 0}))
-        run_probe(study);
-}
+        run_probe(study, base->size); }
 
 static void pursue(struct worker *worker, const struct goal *goal) {
     static void (*const strategies[])(struct search *) = {search_hashes, search_numbers,

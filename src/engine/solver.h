@@ -21,6 +21,7 @@ struct checksum {
     uint16_t site;
     uint8_t stored_side; /* 0 if `a` is the field */
     uint8_t spelling, width;
+uint8_t operation; /* of a sum that is compared with a constant */
     uint32_t from_start, from_end; /* where the field was last */
     uint32_t repairs;
     uint32_t failures; /* since a repair last worked */
@@ -87,6 +88,9 @@ bool solver_trace_base(struct worker *worker);
 
 /* replace.c: puts the other operand where the input holds one. */
 void replace_operands(struct worker *worker);
+
+/* limits.c: raises all of the base's fields to the limits that the target checks them against. */
+void reach_limits(struct worker *worker);
 
 /* keywords.c: `compare` wants `first` in the place of the base's byte `at`. */
 void follow_keyword(struct worker *worker, const struct compare *compare, size_t at, uint8_t first);

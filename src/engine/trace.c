@@ -302,11 +302,10 @@ void trace_text(const void *caller, struct span a, struct span b, bool equal, bo
     if (mode & MODE_FEEDBACK && equal && site->values < tracer.values_per_site &&
         bit_claim(tracer.memory->goals, goal_of(number, hash_span(b)))) {
         site->values++;
-        note(key, site->flags & SITE_EQUAL ? RECORD_STEP : RECORD_GOAL, MEAN_OPERANDS);
+        note(key, site->flags & SITE_EQUAL ? RECORD_MATCH : RECORD_GOAL, MEAN_OPERANDS);
         site->flags |= SITE_EQUAL;
     } else if (mode & MODE_FEEDBACK && !equal && tracer.progress && matched > site->best_bits) {
-        site->best_bits = (uint8_t)matched;
-        note(key, RECORD_STEP, MEAN_PROGRESS);
+        site->best_bits = (uint8_t)matched; note(key, RECORD_MATCH, MEAN_PROGRESS);
     }
     tracer.mode = mode;
 }

@@ -34,6 +34,26 @@ static bool looks_like_a_keyword(struct span text) {
            spaces <= STRING_MAX_SPACES && (wordy > 0 || text.size <= 3);
 }
 
+/* What scanf reads is compared inside libc, out of sight, so a format becomes text that it accepts.
+ */
+static void add_example(struct words *words, struct span format) {
+    uint8_t text[STRING_MAX_BYTES];
+    size_t size = 0;
+    for (size_t at = 0; at < format.size; at++) {
+        text[size++] = format.data[at];
+        if (format.data[at] != '%')
+            continue;
+        do
+            at++;
+        while (at < format.size && strchr("0123456789*.hlzj", format.data[at]));
+        if (at == format.size || !strchr("diuxXofgesc", format.data[at]))
+            return;
+        text[size - 1] = strchr("sc", format.data[at]) ? 'a' : (uint8_t)('1' + size % 7);
+    }
+    if (size > 2)
+        words_add(words, (struct span){text, size});
+}
+
 static void add_strings(struct words *words, const uint8_t *data, size_t size) {
     size_t start = 0;
     for (size_t at = 0; at < size; at++) {
@@ -41,8 +61,10 @@ static void add_strings(struct words *words, const uint8_t *data, size_t size) {
             continue;
         struct span text = {data + start, at - start};
         bool delimited = data[at] == 0 && (start == 0 || data[start - 1] == 0);
-        if ((delimited || text.size >= 4) && looks_like_a_keyword(text))
+        if ((delimited || text.size >= 4) && looks_like_a_keyword(text)) {
             words_add(words, text);
+            add_example(words, text);
+        }
         start = at + 1;
     }
 }
