@@ -42,7 +42,8 @@ void variant_code_flags(struct arena *arena, const struct variant *variant,
      * or conditions must keep two edges. */
     if (compiler->clang)
         STRINGS_ADD(arena, flags, "-mllvm", "-enable-tail-merge=false", "-mllvm",
-                    "-sink-common-insts=false", "-mllvm", "-switch-to-lookup=false", "-mllvm", "-simplifycfg-branch-fold-threshold=0");
+                    "-sink-common-insts=false", "-mllvm", "-switch-to-lookup=false", "-mllvm",
+                    "-simplifycfg-branch-fold-threshold=0");
     else
         STRINGS_ADD(arena, flags, "-fno-crossjumping", "-fno-tree-tail-merge", "-fno-ipa-icf",
                     "-fno-tree-switch-conversion", "-fno-ssa-phiopt");

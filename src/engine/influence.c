@@ -7,7 +7,7 @@
 enum {
     MAX_GOALS = 24,
     MIN_SUM_BREAKS = 6, /* probes that break a compare with a constant, before it may be a sum */
-MAX_SUSPECTS = 12, /* compares that may be checksums */
+    MAX_SUSPECTS = 12,  /* compares that may be checksums */
     MAX_PROBED_BYTES = 192,
     GOAL_BUDGET = 6000,
 };
@@ -122,7 +122,8 @@ static void consider_suspect(struct study *study, const struct compare *compare)
     size_t unequal = 0;
     for (const struct compare *later = compare; later < log->compares + log->count; later++)
         unequal += later->site == compare->site && !compare_is_equal(later);
-    if (unequal == 0 && solver_is_due(study->solver, mix(compare->site, UINT8_MAX), compare->kind == COMPARE_CONSTANT ? 3 : 12)) {
+    if (unequal == 0 && solver_is_due(study->solver, mix(compare->site, UINT8_MAX),
+                                      compare->kind == COMPARE_CONSTANT ? 3 : 12)) {
         study->suspect_tries[study->suspect_count] = 0;
         study->suspects[study->suspect_count++] = *compare;
     }
@@ -171,8 +172,8 @@ static void run_probe(struct study *study, size_t changed) {
             if (!now || compare_is_equal(now) || study->suspect_tries[i] >= 10)
                 continue;
             if (study->suspect_tries[i]++ < MIN_SUM_BREAKS && now->kind == COMPARE_CONSTANT)
-continue;
-if (!repair_learn(worker, &study->suspects[i], *now, changed))
+                continue;
+            if (!repair_learn(worker, &study->suspects[i], *now, changed))
                 execute_repaired(worker, &solver->candidate, &means);
             else
                 again = true;
@@ -217,14 +218,16 @@ static void probe_bytes(struct study *study) {
             input_set(candidate, input_span(base));
             candidate->data[offset] =
                 bold ? (uint8_t)~base->data[offset] : nudge(base->data[offset]);
-            run_probe(study, offset); note_influence(study, offset);
+            run_probe(study, offset);
+            note_influence(study, offset);
         }
     }
     /* One more byte shows a length that has to be exact. */
     input_set(candidate, input_span(base));
     if (study->suspect_count &&
         input_replace(candidate, base->size, 0, (struct span){base->data, base->size > 0}))
-        run_probe(study, base->size); }
+        run_probe(study, base->size);
+}
 
 static void pursue(struct worker *worker, const struct goal *goal) {
     static void (*const strategies[])(struct search *) = {search_hashes, search_numbers,

@@ -43,8 +43,8 @@ static void adjust_lengths(struct input *input, size_t at, struct edit edit) {
                 continue;
             uint64_t length = integer_load(input->data + field, width, shapes[i].big_endian);
             /* Or they may include the length itself. */
-bool whole = field + length == outer_end && (width > 1 || loose);
-size_t end = whole ? outer_end : field + width + gap + length;
+            bool whole = field + length == outer_end && (width > 1 || loose);
+            size_t end = whole ? outer_end : field + width + gap + length;
             uint64_t changed = length + (uint64_t)edit.growth;
             if (length > input->size || end < edit.end || changed > width_mask(width))
                 continue;

@@ -143,8 +143,11 @@ enum outcome execute_repaired(struct worker *worker, struct input *input, uint32
         if (!checksum || tracer.novelty == RECORD_GOAL)
             break;
         struct mend mend;
-        bool mended = broken->kind == COMPARE_CONSTANT ? balance_restore(worker, checksum, *broken, input, &outcome) : plan(checksum, broken, &mend) && mend_field(worker, checksum, *broken, &mend, input, &outcome);
-if (!mended) {
+        bool mended = broken->kind == COMPARE_CONSTANT
+                          ? balance_restore(worker, checksum, *broken, input, &outcome)
+                          : plan(checksum, broken, &mend) &&
+                                mend_field(worker, checksum, *broken, &mend, input, &outcome);
+        if (!mended) {
             if (++checksum->failures > MAX_FAILURES + checksum->repairs)
                 forget(solver, checksum);
             break;
@@ -168,8 +171,11 @@ static int unchanged_side(const struct solver *solver, const struct compare *bef
 }
 
 static bool remember(struct worker *worker, struct checksum checksum) {
-struct solver *solver = worker->solver;
-solver->checksums[solver->checksum_count++] = checksum; solver->memory.sites[checksum.site].flags |= SITE_CHECKSUM; solver_start_over(worker, checksum.site); return true;
+    struct solver *solver = worker->solver;
+    solver->checksums[solver->checksum_count++] = checksum;
+    solver->memory.sites[checksum.site].flags |= SITE_CHECKSUM;
+    solver_start_over(worker, checksum.site);
+    return true;
 }
 
 static bool try_shape(struct worker *worker, struct checksum shape, struct compare after,
@@ -199,7 +205,9 @@ static bool try_shape(struct worker *worker, struct checksum shape, struct compa
     return false;
 }
 
-bool repair_learn(struct worker *worker, const struct compare *before, struct compare after, size_t changed) { static const struct {
+bool repair_learn(struct worker *worker, const struct compare *before, struct compare after,
+                  size_t changed) {
+    static const struct {
         uint8_t spelling, width;
     } shapes[] = {{SPELLING_LITTLE, 8},    {SPELLING_BIG, 8},       {SPELLING_LITTLE, 4},
                   {SPELLING_BIG, 4},       {SPELLING_LITTLE, 2},    {SPELLING_BIG, 2},
@@ -209,14 +217,15 @@ bool repair_learn(struct worker *worker, const struct compare *before, struct co
                   {SPELLING_UNSIGNED, 1},  {SPELLING_HEX, 1},       {SPELLING_VARINT, 1}};
     struct solver *solver = worker->solver;
     struct input *input = &solver->candidate;
-int side = unchanged_side(solver, before, &after);
+    int side = unchanged_side(solver, before, &after);
     if (side < 0 || solver->checksum_count == MAX_CHECKSUMS ||
         solver->memory.sites[after.site].flags & SITE_CHECKSUM)
         return false;
     struct checksum shape = {.site = after.site, .stored_side = (uint8_t)side};
     if (after.kind == COMPARE_CONSTANT)
-return balance_learn(worker, after, changed, &shape) && remember(worker, shape);
-if (after.kind == COMPARE_TEXT) { struct text_pair texts = solver->log.texts[after.a];
+        return balance_learn(worker, after, changed, &shape) && remember(worker, shape);
+    if (after.kind == COMPARE_TEXT) {
+        struct text_pair texts = solver->log.texts[after.a];
         for (enum encoding encoding = ENCODING_NONE; encoding < ENCODING_COUNT; encoding++) {
             shape.spelling = (uint8_t)encoding;
             if (try_shape(worker, shape, after, &texts, input))

@@ -130,11 +130,15 @@ static bool pad_base(struct worker *worker, size_t zeros) {
     struct rng *rng = worker->material.rng;
     size_t count = smaller(rng_length(rng, PADDING_BYTES) + 7, base->capacity - base->size);
     bool letters = rng_one_in(rng, 3);
-/* More of the same is what a reader of encoded or repeated data accepts. */
-size_t period = base->size && !zeros && rng_one_in(rng, 3) ? 1 + rng_below(rng, smaller(base->size, 4)) : 0;
+    /* More of the same is what a reader of encoded or repeated data accepts. */
+    size_t period =
+        base->size && !zeros && rng_one_in(rng, 3) ? 1 + rng_below(rng, smaller(base->size, 4)) : 0;
     uint8_t *gap = input_open(base, base->size, 0, count);
     for (size_t i = 0; i < count; i++)
-        gap[i] = (uint8_t)(period ? *(gap + i - period) : i < zeros ? 0 : letters ? 'a' + rng_below(rng, 26) : rng_next(rng));
+        gap[i] = (uint8_t)(period      ? *(gap + i - period)
+                           : i < zeros ? 0
+                           : letters   ? 'a' + rng_below(rng, 26)
+                                       : rng_next(rng));
     return count > 0;
 }
 
@@ -173,10 +177,11 @@ static void study(struct worker *worker, enum activity activity) {
     input_set(&worker->solver->base, bytes);
     if (solver_trace_base(worker))
         method(worker);
-    if (LLVMFuzzerCustomMutator) return;
-if (activity == ACTIVITY_SEARCH && worker_uses(worker, MEAN_SOLVE))
-reach_limits(worker);
-if (trace_padded(worker, bytes))
+    if (LLVMFuzzerCustomMutator)
+        return;
+    if (activity == ACTIVITY_SEARCH && worker_uses(worker, MEAN_SOLVE))
+        reach_limits(worker);
+    if (trace_padded(worker, bytes))
         method(worker);
     for (int i = 0; i < 2 && activity == ACTIVITY_REPLACE && worker_uses(worker, MEAN_REPAIR); i++)
         if (trace_extended(worker, bytes))

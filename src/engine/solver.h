@@ -21,7 +21,7 @@ struct checksum {
     uint16_t site;
     uint8_t stored_side; /* 0 if `a` is the field */
     uint8_t spelling, width;
-uint8_t operation; /* of a sum that is compared with a constant */
+    uint8_t operation;             /* of a sum that is compared with a constant */
     uint32_t from_start, from_end; /* where the field was last */
     uint32_t repairs;
     uint32_t failures; /* since a repair last worked */

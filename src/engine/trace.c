@@ -305,7 +305,8 @@ void trace_text(const void *caller, struct span a, struct span b, bool equal, bo
         note(key, site->flags & SITE_EQUAL ? RECORD_MATCH : RECORD_GOAL, MEAN_OPERANDS);
         site->flags |= SITE_EQUAL;
     } else if (mode & MODE_FEEDBACK && !equal && tracer.progress && matched > site->best_bits) {
-        site->best_bits = (uint8_t)matched; note(key, RECORD_MATCH, MEAN_PROGRESS);
+        site->best_bits = (uint8_t)matched;
+        note(key, RECORD_MATCH, MEAN_PROGRESS);
     }
     tracer.mode = mode;
 }

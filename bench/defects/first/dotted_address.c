@@ -1,7 +1,6 @@
 /* An overflow for one network, whose four decimal parts are joined before the compare. */
 #include "../defect.h"
 
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint32_t address = 0;
     size_t at = 0;

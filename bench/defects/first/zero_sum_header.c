@@ -1,7 +1,6 @@
 /* An overflow behind a header whose words, with the checksum among them, add up to all ones. */
 #include "../defect.h"
 
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint32_t sum = 0;
     if (size < 20 || data[0] != 0x45 || big(data + 2, 2) != size)

@@ -1,0 +1,82 @@
+"""The engine gets past what stops plain mutation. Counted runs make these independent of the clock."""
+
+import pytest
+from conftest import OVERFLOW, ROOT
+
+DEFECTS = sorted((ROOT / "bench/defects/first").glob("*.c"))
+# Where progress shows only in indexes, or takes luck, the benchmark measures it instead.
+LEFT_TO_THE_BENCHMARK = {"crc_chunks", "dotted_address", "table_machine"}
+MAGIC = 'if (size >= 12 && STARTS("deep") && *(const uint32_t *)(data + 8) / 3 == 0x1234567) fill(size);'
+
+
+def hunt(project, runs, *words, code=1):
+    return project.run("--runs", runs, "--fail-fast", *words, time=200, code=code)
+
+
+@pytest.mark.parametrize(
+    "source", [d for d in DEFECTS if d.stem not in LEFT_TO_THE_BENCHMARK], ids=lambda d: d.stem
+)
+def test_a_planted_defect_is_found_without_seeds(project, source):
+    assert hunt(project, 20_000_000, source).findings[0]["reproduced"] == 5
+
+
+def test_a_means_that_is_off_makes_nothing(project):
+    source = str(ROOT / "bench/defects/first/nested_sums.c")
+    project.configure(targets={"t": {"sources": [source], "disable_means": ["repair", "solve"]}})
+    used = {
+        means["name"]
+        for means in hunt(project, 100000, code=0).target()["means"]
+        if means["executions"]
+    }
+    assert "operands" in used
+    assert not used & {"repair", "solve"}
+
+
+def test_a_slow_target(project, compiler):
+    project.target("usleep(1000); " + MAGIC, OVERFLOW, compiler=compiler)
+    assert hunt(project, 30000).finding["class"] == "memory"
+
+
+def test_half_a_million_edges(project):
+    above = """static uint8_t counters[500000];
+void __sanitizer_cov_8bit_counters_init(uint8_t *, uint8_t *);
+int LLVMFuzzerInitialize(int *c, char ***v) { __sanitizer_cov_8bit_counters_init(counters, counters + sizeof counters); return 0; }"""
+    body = "if (size) counters[sizeof counters - 1 - data[0] * 1950]++;"
+    project.target(body, above)
+    assert hunt(project, 50000, code=0).target()["edges"] > 256
+    project.target(body + MAGIC, above + OVERFLOW)
+    assert hunt(project, 200000).finding["class"] == "memory"
+
+
+def test_unstable_coverage_does_not_flood_the_corpus(project):
+    noise = "".join(
+        f"for (int n = rand() % 200; n > 0 && rand() % 3; n--) sink += {i};" for i in range(40)
+    )
+    project.target(noise + "if (size > 5) sink = 1;")
+    assert hunt(project, 100000, code=0).target()["corpus"] < 100
+    project.target(noise + MAGIC, OVERFLOW)
+    assert hunt(project, 500000).finding["class"] == "memory"
+
+
+def test_a_target_that_works_in_threads(project, compiler):
+    above = (
+        OVERFLOW
+        + f"""
+static const uint8_t *data;
+static size_t size;
+static void *work(void *unused) {{ {MAGIC} return unused; }}
+static void both(const uint8_t *at, size_t count) {{
+    pthread_t threads[2];
+    data = at, size = count;
+    for (int i = 0; i < 2; i++) pthread_create(&threads[i], 0, work, 0);
+    for (int i = 0; i < 2; i++) pthread_join(threads[i], 0);
+}}"""
+    )
+    project.target("both(data, size);", above, compiler=compiler)
+    assert hunt(project, 200000).finding["frames"][0]["function"] == "fill"
+
+
+def test_a_crash_while_trimming_does_not_lose_the_find(project):
+    cases = "".join(f"case {n * 5}: sink += {n}; break;" for n in range(40))
+    project.target(f"if (size % 8) abort();\n if (size) switch (data[3]) {{ {cases} }}")
+    assert project.run("--runs", 100000, time=200, code=1).target()["edges"] > 40
