@@ -34,6 +34,11 @@ static bool advance(struct reader *reader) {
                 parser->problem ? parser->problem : "it cannot be read");
     if (parser->error == YAML_READER_ERROR)
         error_hint(reader->error, "save the file as UTF-8 text");
+    else if (bytes_after(reader->text, "\xc2\xa0").data)
+        error_hint(reader->error, "the file has no-break spaces, as text from a web page does; "
+                                  "replace them with plain ones");
+    else if (bytes_start(bytes_without_bom(reader->text), "```"))
+        error_hint(reader->error, "remove the Markdown fences around it");
     else
         error_hint(reader->error,
                    "check the quotes, brackets and indentation (spaces, not tabs) from line %zu on",

@@ -66,7 +66,6 @@ static const char *options_of(struct arena *arena, const struct target *target,
     const char *own = value_in(target->env, runtime->variable);
     const char *suppressions = suppressions_of(arena, target, runtime);
     bool names = purpose == PURPOSE_READER || has_suppressions(arena, target);
-    bool for_leaks = strcmp(runtime->variable, "LSAN_OPTIONS") == 0;
     const char *parts[] = {
         runtime->usual,
         purpose == PURPOSE_FUZZ ? runtime->when_fuzzing : "",
@@ -83,7 +82,8 @@ static const char *options_of(struct arena *arena, const struct target *target,
                            suppressions)
             : "",
         runtime->forced,
-        for_leaks ? (target->leaks ? "detect_leaks=1" : "detect_leaks=0") : "halt_on_error=1",
+        target->leaks ? "detect_leaks=1" : "detect_leaks=0",
+        strcmp(runtime->variable, "LSAN_OPTIONS") == 0 ? "" : "halt_on_error=1",
         forced_in_all,
         names ? "symbolize=1" : "symbolize=0",
         purpose == PURPOSE_READER ? ""

@@ -11,6 +11,7 @@
 
 /* Time on inputs from elsewhere, as a multiple of the time on a member's own fuzzing. */
 enum { INHERITED_PER_OWN = 3, HANDOFF_PER_OWN = 1 };
+enum { DEATH_COUNTED_TICKS = 1000000 };
 
 static bool is_wanted(const struct worker *worker, enum record_kind kind) {
     if (worker->roles & ROLE_VERIFY)
@@ -145,6 +146,8 @@ void child_run(struct worker *worker) {
     /* The time that the last child's death took belongs to this member's turn. */
     if (worker->state->has_baton && !worker->settings.counted)
         worker->state->turn_ticks = clock_ns() - worker->self->turn_started_ns;
+    else if (worker->state->has_baton)
+        worker->state->turn_ticks += DEATH_COUNTED_TICKS;
     worker->last_tick = clock_ticks();
     if (worker->roles == ROLE_PROBE)
         probe(worker);

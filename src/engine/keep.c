@@ -183,6 +183,10 @@ float keep_if_novel(struct worker *worker, struct span input, struct span parent
     if (traced && (novelty.count == 0 || (traced != RECORD_STEP && novelty.kind == RECORD_COUNT))) {
         novelty = (struct novelty){.kind = traced};
         tracer.wanted_mode = TRACE_RECHECK;
+        if (traced != RECORD_GOAL && !still_novel(worker, input_span(&worker->trimmed), &novelty)) {
+            trace_strike();
+            traced = 0;
+        }
     }
     float gain = 0;
     if (novelty.count || traced) {

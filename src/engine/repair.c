@@ -5,6 +5,7 @@
 enum {
     MAX_REPAIRS = 24, /* an inner field breaks each outer one again, so nesting doubles the count */
     MAX_PLACES = 4,
+    PROOF_RUNS = 12,
     MAX_FAILURES =
         200, /* in a row, and one for each repair, before a site stops counting as a checksum */
     FIELD_MAX_BYTES = 2 * TEXT_MAX_BYTES + 4,
@@ -111,14 +112,16 @@ static bool mend_field(struct worker *worker, struct checksum *checksum, struct 
     return false;
 }
 
-static struct checksum *first_broken(struct solver *solver, const struct compare **broken) {
+/* `hopeless` has a bit for each checksum to leave alone. */
+static struct checksum *first_broken(struct solver *solver, uint32_t hopeless,
+                                     const struct compare **broken) {
     for (size_t i = 0; i < solver->log.count; i++) {
         const struct compare *compare = &solver->log.compares[i];
         if (!(solver->memory.sites[compare->site].flags & SITE_CHECKSUM) ||
             compare_is_equal(compare))
             continue;
         for (size_t k = 0; k < solver->checksum_count; k++)
-            if (solver->checksums[k].site == compare->site) {
+            if (solver->checksums[k].site == compare->site && !(hopeless >> k & 1)) {
                 *broken = compare;
                 return &solver->checksums[k];
             }
@@ -135,10 +138,11 @@ enum outcome execute_repaired(struct worker *worker, struct input *input, uint32
     struct solver *solver = worker->solver;
     enum outcome outcome = execute(worker, input_span(input));
     struct rng *keep_lengths = input->keep_lengths;
+    uint32_t hopeless = 0;
     input->keep_lengths = NULL;
     for (size_t i = 0; solver->checksum_count && i < MAX_REPAIRS && outcome != OUTCOME_DIED; i++) {
         const struct compare *broken;
-        struct checksum *checksum = first_broken(solver, &broken);
+        struct checksum *checksum = first_broken(solver, hopeless, &broken);
         /* The tracer tells of a novelty only once, so an input that has one is left as it is. */
         if (!checksum || tracer.novelty == RECORD_GOAL)
             break;
@@ -148,9 +152,10 @@ enum outcome execute_repaired(struct worker *worker, struct input *input, uint32
                           : plan(checksum, broken, &mend) &&
                                 mend_field(worker, checksum, *broken, &mend, input, &outcome);
         if (!mended) {
+            hopeless |= 1U << (checksum - solver->checksums);
             if (++checksum->failures > MAX_FAILURES + checksum->repairs)
                 forget(solver, checksum);
-            break;
+            continue;
         }
         checksum->failures = 0;
         checksum->repairs++;
@@ -170,8 +175,15 @@ static int unchanged_side(const struct solver *solver, const struct compare *bef
     return same[0] == same[1] ? -1 : same[1];
 }
 
-static bool remember(struct worker *worker, struct checksum checksum) {
+/* `worker->input` has just been mended. It is run again, in case that was chance. */
+static bool remember(struct worker *worker, struct checksum checksum,
+                     const struct compare *compare) {
     struct solver *solver = worker->solver;
+    for (int i = 0; i < PROOF_RUNS; i++) {
+        execute(worker, input_span(&worker->input));
+        if (!took_effect(&checksum, compare, true))
+            return false;
+    }
     solver->checksums[solver->checksum_count++] = checksum;
     solver->memory.sites[checksum.site].flags |= SITE_CHECKSUM;
     solver_start_over(worker, checksum.site);
@@ -199,7 +211,7 @@ static bool try_shape(struct worker *worker, struct checksum shape, struct compa
         if (took_effect(&shape, &after, true)) {
             shape.from_start = (uint32_t)places[i];
             shape.from_end = (uint32_t)(trial->size - places[i]);
-            return remember(worker, shape);
+            return remember(worker, shape, &after);
         }
     }
     return false;
@@ -223,7 +235,7 @@ bool repair_learn(struct worker *worker, const struct compare *before, struct co
         return false;
     struct checksum shape = {.site = after.site, .stored_side = (uint8_t)side};
     if (after.kind == COMPARE_CONSTANT)
-        return balance_learn(worker, after, changed, &shape) && remember(worker, shape);
+        return balance_learn(worker, after, changed, &shape) && remember(worker, shape, &after);
     if (after.kind == COMPARE_TEXT) {
         struct text_pair texts = solver->log.texts[after.a];
         for (enum encoding encoding = ENCODING_NONE; encoding < ENCODING_COUNT; encoding++) {

@@ -38,6 +38,7 @@ static inline uint16_t site_number(const void *caller) {
 
 static inline struct site *enter_site(uint16_t number) {
     struct site *site = &tracer.memory->sites[number];
+    tracer.site = number;
     if (UNLIKELY(++tracer.events > tracer.event_limit))
         tracer.mode = TRACE_OFF;
     if (site->execution != tracer.memory->execution) {
@@ -57,6 +58,13 @@ static void note(uint64_t key, enum record_kind kind, enum mean mean) {
     tracer.novelty = kind;
     tracer.novel_mean = mean;
     tracer.novel_key = key;
+    tracer.novel_site = tracer.site;
+}
+
+void trace_strike(void) {
+    struct site *site = &tracer.memory->sites[tracer.novel_site];
+    site->values =
+        (uint16_t)smaller(site->values + tracer.values_per_site / 2U, 4U * tracer.values_per_site);
 }
 
 static inline bool is_logged(const struct site *site) {

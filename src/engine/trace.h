@@ -91,11 +91,15 @@ struct tracer {
         novelty; /* the first of RECORD_GOAL, RECORD_MATCH and RECORD_STEP that applies, or 0 */
     enum mean novel_mean;
     uint64_t novel_key;
+    uint16_t novel_site, site; /* the latter is the one that is being looked at */
     bool recurred;
 };
 extern struct tracer tracer;
 
 void trace_begin(size_t input_size);
+
+/* The last novelty did not recur, so its site depends on chance and soon stops counting. */
+void trace_strike(void);
 
 /* For the wrappers of memcmp and its kin. The sizes are those of the bytes that may be read. */
 void trace_text(const void *caller, struct span a, struct span b, bool equal, bool search);

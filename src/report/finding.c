@@ -239,7 +239,8 @@ void finding_table(struct page *page, const json_t *findings) {
                  json_text(finding, "status"));
         page_put(page, STYLE_PLAIN, "  %-9s  ", json_text(finding, "class"));
         put_targets(page, finding);
-        page_line(page, STYLE_PLAIN, ": %s", json_text(finding, "summary"));
+        page_line(page, STYLE_PLAIN, "%s%s", *json_text(finding, "summary") ? ": " : "",
+                  json_text(finding, "summary"));
         put_decision(page, finding);
     }
 }

@@ -64,12 +64,13 @@ BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
         ("targets:\n  ../t: {sources: [t.c]}\n", r":2.*name"),
         ("targets: {t: {sources: [t.c], posture: held}}\n", r"without a reason"),
         ("targets: [\n", r"fuzzgate.yaml:\d"),
+        ("time:\u00a05m\ntargets: {}\n", r"no-break spaces"),
         ("", r"no targets"),
         ("a: " + "[" * 100000, r"16"),
         (BOMB, r"200000"),
         ("#" * (2 << 20), r"1 MiB"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_bad_configuration_gives_the_place_and_the_fix(project, text, message):
     project.write("fuzzgate.yaml", text)
