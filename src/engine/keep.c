@@ -1,7 +1,7 @@
 #include "engine/keep.h"
 
 #include "engine/hooks.h"
-#include "engine/solver.h"
+#include "engine/repair.h"
 #include "engine/trace.h"
 
 enum {
@@ -66,7 +66,8 @@ static void confirm(struct worker *worker, struct span input, struct novelty *no
     execute_finish(worker);
 }
 
-/* Leaves in `worker->cut` what it tried last: the plain cut, and then one with lengths to match. */
+/* Leaves in `worker->cut` what it tried last: the plain cut, and then one with lengths and
+ * checksums to match. */
 static bool cut_holds(struct worker *worker, size_t at, size_t size,
                       const struct novelty *novelty) {
     struct input *kept = &worker->trimmed, *cut = &worker->cut;
@@ -80,7 +81,16 @@ static bool cut_holds(struct worker *worker, size_t at, size_t size,
     cut->keep_lengths = worker->material.rng;
     input_open(cut, at, size, 0);
     cut->keep_lengths = NULL;
-    return memcmp(cut->data, kept->data, at) != 0 && still_novel(worker, input_span(cut), novelty);
+    bool changed = memcmp(cut->data, kept->data, at) != 0;
+    if (worker->solver && worker->solver->checksum_count) {
+        uint32_t means = 0;
+        tracer.wanted_mode = TRACE_WATCHED;
+        execute_repaired(worker, cut, &means);
+        tracer.wanted_mode = TRACE_OFF;
+        changed |= means != 0;
+    }
+    return changed && cut->size == kept->size - size &&
+           still_novel(worker, input_span(cut), novelty);
 }
 
 /* Cuts ever smaller pieces out of `worker->trimmed`, from its end to its start. */

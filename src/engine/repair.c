@@ -175,6 +175,30 @@ static int unchanged_side(const struct solver *solver, const struct compare *bef
     return same[0] == same[1] ? -1 : same[1];
 }
 
+/* A "less" or a "more" that happens to be equal lets a longer input or a neighbouring value take
+ * the same path. */
+static bool is_exact(struct worker *worker, const struct checksum *checksum,
+                     const struct compare *compare) {
+    uint8_t *field = worker->input.data + checksum->from_start;
+    bool big_endian = checksum->spelling == SPELLING_BIG;
+    size_t width = checksum->spelling <= SPELLING_BIG ? checksum->width
+                                                      : checksum->spelling == SPELLING_VARINT;
+    uint64_t path = worker->scan.path, value = integer_load(field, width, big_endian);
+    if (input_replace(&worker->input, worker->input.size, 0, (struct span){field, 1})) {
+        execute(worker, input_span(&worker->input));
+        worker->input.size--;
+        if (worker->scan.path == path && !took_effect(checksum, compare, true))
+            return false;
+    }
+    for (int step = -1; width && step <= 1; step += 2) {
+        integer_store(field, width, big_endian, value + (uint64_t)step);
+        execute(worker, input_span(&worker->input));
+        if (worker->scan.path == path)
+            return false;
+    }
+    return true;
+}
+
 /* `worker->input` has just been mended. It is run again, in case that was chance. */
 static bool remember(struct worker *worker, struct checksum checksum,
                      const struct compare *compare) {
@@ -184,6 +208,8 @@ static bool remember(struct worker *worker, struct checksum checksum,
         if (!took_effect(&checksum, compare, true))
             return false;
     }
+    if (compare->kind != COMPARE_TEXT && !is_exact(worker, &checksum, compare))
+        return false;
     solver->checksums[solver->checksum_count++] = checksum;
     solver->memory.sites[checksum.site].flags |= SITE_CHECKSUM;
     solver_start_over(worker, checksum.site);

@@ -9,6 +9,7 @@ enum {
     VALUES_PER_SITE = 256,
     PADDING_BYTES = 48,
     MAX_FRESH_STARTS = 4,
+    MAX_JOINS = 24,
     /* A study gets the most of these, so that one slow input cannot take the solver's time. */
     STUDY_MIN_TICKS = 15000000,
     STUDY_MIN_EXECUTIONS = 1500,
@@ -35,6 +36,14 @@ static uint64_t usual_ticks(const struct queue *queue) {
     return quickest;
 }
 
+static bool is_slow(const struct queue *queue, const struct entry *entry) {
+    return entry->ticks > BATCH_TICKS + 32 * usual_ticks(queue);
+}
+
+static bool is_notable(enum record_kind kind) {
+    return kind != RECORD_COUNT && kind != RECORD_STEP;
+}
+
 static void push(struct backlog *backlog, uint32_t entry) {
     backlog->entries[++backlog->top % BACKLOG_ENTRIES] = entry;
     backlog->count += backlog->count < BACKLOG_ENTRIES;
@@ -44,8 +53,8 @@ void solver_enlist(struct worker *worker) {
     struct solver *solver = worker->solver;
     uint32_t entry = worker->queue->count - 1;
     enum record_kind kind = worker->queue->entries[entry].record.kind;
-    bool slow = worker->queue->entries[entry].ticks > BATCH_TICKS + 32 * usual_ticks(worker->queue);
-    bool notable = kind != RECORD_COUNT && kind != RECORD_STEP && !slow;
+    bool slow = is_slow(worker->queue, &worker->queue->entries[entry]);
+    bool notable = is_notable(kind) && !slow;
     for (size_t i = 0; i < ACTIVITY_FUZZ; i++)
         push(&solver->backlogs[i][!notable], entry);
 }
@@ -57,8 +66,7 @@ void solver_start_over(struct worker *worker, uint16_t site) {
     solver->fresh_starts++;
     memset(solver->visits, 0, sizeof solver->visits);
     for (uint32_t i = 0; i < worker->queue->count; i++)
-        if (worker->queue->entries[i].record.kind == RECORD_EDGE ||
-            worker->queue->entries[i].record.kind == RECORD_GOAL)
+        if (is_notable(worker->queue->entries[i].record.kind))
             push(&solver->backlogs[ACTIVITY_REPLACE][0], i);
 }
 
@@ -170,10 +178,29 @@ static bool trace_extended(struct worker *worker, struct span bytes) {
     return memcmp(base->data, bytes.data, size) != 0 && solver_trace_base(worker);
 }
 
+/* One record may set up what another uses, and neither alone shows that. */
+static void join_with_others(struct worker *worker, struct span bytes) {
+    struct solver *solver = worker->solver;
+    const struct queue *queue = worker->queue;
+    uint32_t count = queue->count, first = (uint32_t)rng_below(worker->material.rng, count);
+    tracer.wanted_mode = TRACE_FEEDBACK;
+    for (uint32_t i = 0, joined = 0; i < count && joined < MAX_JOINS; i++) {
+        const struct entry *other = &queue->entries[(first + i) % count];
+        if (other->record.kind != RECORD_EDGE || is_slow(queue, other))
+            continue;
+        joined++;
+        input_set(&solver->candidate, bytes);
+        if (input_replace(&solver->candidate, solver->candidate.size, 0,
+                          entry_bytes(worker->pool, other)))
+            solver_try(worker, MEAN_BIT(MEAN_FRAGMENTS));
+    }
+}
+
 static void study(struct worker *worker, enum activity activity) {
     void (*method)(struct worker *) =
         activity == ACTIVITY_REPLACE ? replace_operands : search_compares;
-    struct span bytes = entry_bytes(worker->pool, next_entry(worker, activity));
+    const struct entry *entry = next_entry(worker, activity);
+    struct span bytes = entry_bytes(worker->pool, entry);
     input_set(&worker->solver->base, bytes);
     if (solver_trace_base(worker))
         method(worker);
@@ -181,6 +208,9 @@ static void study(struct worker *worker, enum activity activity) {
         return;
     if (activity == ACTIVITY_SEARCH && worker_uses(worker, MEAN_SOLVE))
         reach_limits(worker);
+    if (activity == ACTIVITY_SEARCH && worker_uses(worker, MEAN_FRAGMENTS) &&
+        !is_slow(worker->queue, entry) && solver_is_due(worker->solver, hash_span(bytes), 2))
+        join_with_others(worker, bytes);
     if (trace_padded(worker, bytes))
         method(worker);
     for (int i = 0; i < 2 && activity == ACTIVITY_REPLACE && worker_uses(worker, MEAN_REPAIR); i++)
