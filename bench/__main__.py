@@ -31,8 +31,9 @@ def _hunts(engine: str, trial: int, without: str = "") -> list[Hunt]:
 
 
 def _defects() -> None:
-    for engine in ("fuzzgate", "fuzzgate-gcc", defects.PEER):
+    for engine in ("fuzzgate", "fuzzgate-gcc"):
         defects.measure([hunt for trial in TRIALS for hunt in _hunts(engine, trial)])
+    defects.measure(_hunts(defects.PEER, 1))
 
 
 def _long() -> None:
@@ -41,8 +42,11 @@ def _long() -> None:
 
 
 def _means() -> None:
-    entries = [Entry(name, "fuzzgate", 10, trial) for name in UNSEEDED for trial in TRIALS]
-    entries += [Entry(name, "fuzzgate", 10, 1, off) for off in report.MEANS for name in UNSEEDED]
+    seconds = report.MEANS_SECONDS
+    entries = [Entry(name, "fuzzgate", seconds, trial) for name in UNSEEDED for trial in TRIALS]
+    entries += [
+        Entry(name, "fuzzgate", seconds, 1, off) for off in report.MEANS for name in UNSEEDED
+    ]
     libraries.measure(entries)
     defects.measure([hunt for off in report.MEANS for hunt in _hunts("fuzzgate", 1, off)])
 

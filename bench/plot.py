@@ -15,7 +15,7 @@ def draw(path: Path) -> None:
     figure = Figure(figsize=(10, 6), layout="constrained")
     for axes, library in zip(figure.subplots(2, 3).flat, UNSEEDED, strict=True):
         for index, engine in enumerate(("fuzzgate", *UNSANITIZED)):
-            for result in stored(f"libraries/{engine}/{library}-300s-1"):
+            for result in stored(f"libraries/{engine}/{library}-30s-1"):
                 seconds, branches = zip(*result["curve"], strict=True)
                 axes.plot(seconds, branches, f"C{index}", label=engine, lw=1.2 if index else 2.5)
         axes.set(title=library, xlabel="seconds", ylabel="branches", ylim=0)

@@ -12,6 +12,7 @@ from .subjects import FIRST_FOUR, HALVES, REAL, SHALLOW, UNSEEDED, defects
 from .workspace import RESULTS, ROOT, stored
 
 MEANS = re.findall(r'"(\w+)"', (ROOT / "src/engine/means.h").read_text())[1:]
+MEANS_SECONDS = 6
 PAGE = ROOT / "docs" / "benchmarks.md"
 NAN = math.nan
 
@@ -82,8 +83,9 @@ def _defects(half: str) -> str:
     rows = []
     for name, times in zip(names, medians, strict=True):
         cells = ["missed" if seconds > SECONDS else f"{seconds:.2f}" for seconds in times]
-        misses = [_times(engine, half, name).count(math.inf) for engine in engines]
-        notes = [f" ({n} of 3 missed)" if n in (1, 2) else "" for n in misses]
+        trials = [_times(engine, half, name) for engine in engines]
+        misses = [(each.count(math.inf), len(each)) for each in trials]
+        notes = [f" ({n} of {count} missed)" if 0 < n < count else "" for n, count in misses]
         rows.append([name, *map("".join, zip(cells, notes, strict=True))])
     found = [sum(times[i] <= SECONDS for times in medians) for i in range(len(engines))]
     rows.append(["found", *(f"**{count} of {len(names)}**" for count in found)])
@@ -95,8 +97,8 @@ def _means() -> str:
     for mean in MEANS:
         engine = f"fuzzgate-without-{mean}"
         ratios = {
-            name: _median(_trials(engine, name, seconds=10))
-            / _median(_trials("fuzzgate", name, seconds=10))
+            name: _median(_trials(engine, name, seconds=MEANS_SECONDS))
+            / _median(_trials("fuzzgate", name, seconds=MEANS_SECONDS))
             for name in UNSEEDED
         }
         lost = [
@@ -184,6 +186,8 @@ def publish() -> None:
     page = PAGE.read_text()
     for name, table in _sections().items():
         before, mark, rest = page.partition(f"<!-- {name} -->\n")
+        if not re.search(r"\| \*?\*?\d", table):
+            continue  # that part has not been run here
         page = before + mark + table + rest[rest.index("<!-- end -->") :]
     PAGE.write_text(page)
     plot.draw(PAGE.with_name("coverage.svg"))

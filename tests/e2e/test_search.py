@@ -4,8 +4,8 @@ import pytest
 from conftest import OVERFLOW, ROOT
 
 DEFECTS = sorted((ROOT / "bench/defects/first").glob("*.c"))
-# Where progress shows only in indexes, or takes luck, the benchmark measures it instead.
-LEFT_TO_THE_BENCHMARK = {"crc_chunks", "dotted_address", "table_machine"}
+# These take luck, so the benchmark measures them instead.
+LEFT_TO_THE_BENCHMARK = {"dotted_address", "percent_path"}
 MAGIC = 'if (size >= 12 && STARTS("deep") && *(const uint32_t *)(data + 8) / 3 == 0x1234567) fill(size);'
 
 
