@@ -16,6 +16,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wno-missing-field-initializers
 include_directories(src include)
 
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 jansson sqlite3 libdw libarchive libmd)
 
 # The engine is linked into users' programs, whatever their compiler and sanitizers. Triage tells
@@ -42,7 +43,7 @@ add_custom_command(
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(engine|cli)/[^/]*$")
 add_library(core STATIC ${core_sources} reproduce_main_text.c)
-target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${CMAKE_DL_LIBS})
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 if(FUZZGATE_SANITIZE)
   target_compile_options(core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(core PUBLIC -fsanitize=address,undefined -no-pie)

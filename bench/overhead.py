@@ -68,11 +68,13 @@ def start() -> Result:
 
 
 def _samples(command: Command, binary: Path, folder: Path) -> Counter[str]:
-    """By function, within `binary`. Time in libc and the kernel is left out of both sides."""
+    """By function, for the processes that run `binary`."""
     data = folder / "perf.data"
     check(["perf", "record", "-q", "-N", "-e", "cpu-clock", "-o", data, "--", *command], cwd=folder)
-    lines = check(["perf", "script", "-i", data, "-F", "ip,sym,dso", "--no-demangle"]).splitlines()
-    return Counter(line.split()[1] for line in lines if line.endswith(f"({binary})"))
+    script = check(["perf", "script", "-i", data, "-F", "pid,ip,sym,dso", "--no-demangle"])
+    rows = [line.split(maxsplit=3) for line in script.splitlines()]
+    pids = {row[0] for row in rows if row[-1] == f"({binary})"}
+    return Counter(row[2] for row in rows if row[0] in pids)
 
 
 def engine_share() -> Result:
@@ -83,7 +85,9 @@ def engine_share() -> Result:
     engine = {line.split()[-1] for line in symbols.splitlines() if line}
     mine = _samples(ours.command(project, "run", f"--time={SECONDS}", "--jobs=1"), fast, project)
     theirs = _samples([peer, f"-max_total_time={SECONDS}", f"-max_len={MAX_LEN}"], peer, project)
-    of_peer = re.compile(r"fuzzer|Fuzzer[^T]|__sanitizer|^mem|^str")
+    copying = re.compile(r"^__mem(move|cpy|set|chr)")  # the target's too, which errs against us
+    engine |= set(filter(copying.match, mine))
+    of_peer = re.compile(r"fuzzer|Fuzzer[^T]|__sanitizer")
     return {
         "ours": sum(n for name, n in mine.items() if name in engine) / mine.total(),
         "peer": sum(n for name, n in theirs.items() if of_peer.search(name)) / theirs.total(),

@@ -4,6 +4,7 @@
 #include "base/files.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -72,7 +73,33 @@ static bool remove_file(struct corpus_file *file, struct error *error) {
     return file->removed || error_system(error, "remove", file->path);
 }
 
+enum { REMOVERS = 16, FILES_PER_REMOVER = 256 };
+
+struct share {
+    struct corpus_file *first, *end;
+    pthread_t thread;
+};
+
+static void *remove_share(void *context) {
+    const struct share *share = context;
+    for (struct corpus_file *file = share->first; file < share->end; file++)
+        file->removed = file->removed || (file->needless && unlink(file->path) == 0);
+    return NULL;
+}
+
+/* Removing a file waits for the disk, so many are removed side by side. What is left, for whatever
+ * reason, is then removed in turn. */
 bool corpus_remove_needless(struct corpus *corpus, struct error *error) {
+    struct share shares[REMOVERS];
+    size_t started = 0, each = corpus->count / REMOVERS;
+    for (; each >= FILES_PER_REMOVER && started < REMOVERS; started++) {
+        shares[started] =
+            (struct share){corpus->items + started * each, corpus->items + (started + 1) * each};
+        if (pthread_create(&shares[started].thread, NULL, remove_share, &shares[started]) != 0)
+            break;
+    }
+    while (started)
+        pthread_join(shares[--started].thread, NULL);
     for (size_t i = 0; i < corpus->count; i++)
         if (corpus->items[i].needless && !remove_file(&corpus->items[i], error))
             return false;

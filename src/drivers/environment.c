@@ -12,8 +12,10 @@ struct runtime {
     const char *usual, *when_fuzzing, *forced;
 };
 
+/* With its default quarantine, ASan spends a short-lived process on touching new memory. */
 static const struct runtime runtimes[] = {
-    {"ASAN_OPTIONS", offsetof(struct suppressions, address), "detect_stack_use_after_return=1",
+    {"ASAN_OPTIONS", offsetof(struct suppressions, address),
+     "detect_stack_use_after_return=1:quarantine_size_mb=32",
      "quarantine_size_mb=16:max_uar_stack_size_log=16:print_legend=0", "poison_heap=1"},
     {"LSAN_OPTIONS", offsetof(struct suppressions, leak), "print_suppressions=0", "", ""},
     {"UBSAN_OPTIONS", offsetof(struct suppressions, undefined), "", "", "print_stacktrace=1"},

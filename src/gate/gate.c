@@ -160,7 +160,8 @@ static bool replay(struct gate *gate, struct error *error) {
         double reserved = earlier((double)left * floor_seconds,
                                   (deadline - now()) * (double)left / (double)(left + 1));
         triage_open(&entrant->triage, &gate->ledger, NULL, &entrant->build, (struct pastime){0});
-        if (!sweep_files(&entrant->triage, entrant->seeds, deadline - reserved, &sweep, error))
+        if (!sweep_files(&entrant->triage, entrant->seeds, AIM_FAULTS, deadline - reserved, &sweep,
+                         error))
             return false;
         entrant->tally = (struct tally){.executions = sweep.executions,
                                         .sanitized_executions = sweep.sanitized_executions,

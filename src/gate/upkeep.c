@@ -23,7 +23,7 @@ static bool mark_needless(struct ledger *ledger, const struct build *build, stru
     for (size_t i = 0; i < corpus->count; i++)
         if (!corpus->items[i].removed)
             strings_add(&triage.arena, &paths, corpus->items[i].path);
-    bool ok = sweep_files(&triage, paths, deadline, &sweep, error);
+    bool ok = sweep_files(&triage, paths, AIM_COVERAGE, deadline, &sweep, error);
     for (size_t i = 0, at = 0; ok && sweep.edges && i < corpus->count; i++)
         corpus->items[i].needless = !corpus->items[i].removed && sweep.marks[at++] == MARK_RAN;
     triage_finish(&triage);

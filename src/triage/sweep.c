@@ -129,8 +129,8 @@ static void run_alone(struct chunk *chunk, struct arena *arena, struct bytes con
                                    : 0;
 }
 
-bool sweep_files(struct triage *triage, struct strings paths, double deadline, struct sweep *sweep,
-                 struct error *error) {
+bool sweep_files(struct triage *triage, struct strings paths, enum aim aim, double deadline,
+                 struct sweep *sweep, struct error *error) {
     struct buffer file = {0};
     json_t *wanted = finding_inputs(triage), *met = json_object();
     bool ok = true, going = true;
@@ -162,7 +162,8 @@ bool sweep_files(struct triage *triage, struct strings paths, double deadline, s
             }
         }
         for (size_t variant = 0; ok && going && variant < triage->build->variant_count; variant++)
-            going = run_chunk(chunk, variant);
+            if (aim == AIM_COVERAGE || triage->build->variants[variant].roles != ROLE_SOLVE)
+                going = run_chunk(chunk, variant);
         for (size_t i = 0; ok && going && i < chunk->inputs.count; i++)
             *chunk->marks[i] |= MARK_RAN;
         arena_release(&arena);

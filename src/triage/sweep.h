@@ -10,6 +10,11 @@ enum mark {
     MARK_FAULT = 4,
 };
 
+enum aim {
+    AIM_FAULTS, /* leaves out the tracing build, which adds only edges */
+    AIM_COVERAGE,
+};
+
 struct sweep {
     uint8_t *marks; /* for each file */
     size_t ran;
@@ -19,7 +24,7 @@ struct sweep {
 
 /* Faults become findings, and an open finding whose input runs clean becomes fixed. A file that
  * cannot be read is an error, unless it has gone. */
-MUST_USE bool sweep_files(struct triage *triage, struct strings paths, double deadline,
-                          struct sweep *sweep, struct error *error);
+MUST_USE bool sweep_files(struct triage *triage, struct strings paths, enum aim aim,
+                          double deadline, struct sweep *sweep, struct error *error);
 
 #endif

@@ -91,6 +91,13 @@ def test_minimize_keeps_the_smallest_input_for_every_edge(project, compiler):
     assert contents(project) == [b"a", b"b", b"c", b"z"]
 
 
+def test_minimize_of_thousands_of_files(project):
+    project.target(SWITCH)
+    grow(project, [b"%c%d" % (first, n) for first in b"ab" for n in range(4500)])
+    project("corpus", "minimize")
+    assert sorted(data[:1] for data in contents(project)) == [b"a", b"b"]
+
+
 def test_minimize_keeps_and_reports_an_input_that_crashes(project):
     project.target('if (STARTS("crash")) abort(); ' + SWITCH)
     grow(project, [b"a", b"crash", b"bbbbbbbb", b"bbbbbbbbb"])
