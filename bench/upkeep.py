@@ -1,6 +1,7 @@
 """Replaying and minimising, beside libFuzzer with the same sanitizers."""
 
 import hashlib
+import os
 import random
 import shutil
 
@@ -35,6 +36,7 @@ def many_inputs(count: int) -> Result:
     shutil.rmtree(corpus)
     shutil.copytree(seeds, corpus)
     peer = build(subject, LIBFUZZER_SANITIZED)
+    os.sync()
     result = {
         "replay": timed(ours.command(project, "replay", "--time=1h"), 0),
         "peer_replay": timed([peer, "-runs=0", seeds], 0),

@@ -6,7 +6,9 @@
 #include "base/text.h"
 #include "base/units.h"
 
-enum { CHUNK_FILES = 8192, CHUNK_BYTES = 1 << 23, STRIDE_AFTER_FAULT = 8 };
+enum { CHUNK_FILES = 8192, CHUNK_BYTES = 1 << 23, STRIDE_AFTER_FAULT = 8, SPLIT_MIN_FILES = 1024 };
+
+static const double look_seconds = 0.1;
 
 struct chunk {
     struct triage *triage;
@@ -43,10 +45,10 @@ static enum sight examine(const struct chunk *chunk, size_t variant, struct sequ
 }
 
 /* False if it could not finish. */
-static bool run_chunk(const struct chunk *chunk, size_t variant) {
-    for (size_t first = 0, stride = CHUNK_FILES; first < chunk->inputs.count;) {
+static bool run_range(const struct chunk *chunk, size_t variant, size_t first, size_t end) {
+    for (size_t stride = CHUNK_FILES; first < end;) {
         size_t count = 0;
-        while (count < stride && first + count < chunk->inputs.count &&
+        while (count < stride && first + count < end &&
                !(*chunk->marks[first + count] & MARK_FAULT))
             count++;
         if (count == 0) {
@@ -79,6 +81,32 @@ static bool run_chunk(const struct chunk *chunk, size_t variant) {
     return true;
 }
 
+/* The sanitized build is the slow one, so a second probe runs half of its inputs at the same time.
+ * Unless all of those run clean, they are run again the usual way. */
+static bool run_in_halves(const struct chunk *chunk, size_t variant) {
+    struct probe *second = &chunk->triage->solo;
+    size_t count = chunk->inputs.count, half = count / 2;
+    struct sequence rest = slice(chunk, half, count - half);
+    struct observation seen;
+    probe_start(second, (struct trial){variant, &rest, chunk->triage->advice.hang_limit, false});
+    bool over = false;
+    while (!second->asked && !(over = probe_poll(second, chunk->deadline, &seen)))
+        events_wait(second->asked ? 0 : now() + look_seconds, NULL, 0);
+    bool going = run_range(chunk, variant, 0, half);
+    while (!over && !(over = probe_poll(second, going ? chunk->deadline : 0, &seen)))
+        events_wait(now() + look_seconds, NULL, 0);
+    return going && (seen.sight == SIGHT_CLEAN || run_range(chunk, variant, half, count));
+}
+
+static bool run_chunk(const struct chunk *chunk, size_t variant, enum aim aim) {
+    unsigned roles = chunk->triage->build->variants[variant].roles;
+    if (aim == AIM_FAULTS && roles == ROLE_SOLVE)
+        return true;
+    if (aim == AIM_FAULTS && roles == ROLE_VERIFY && chunk->inputs.count >= SPLIT_MIN_FILES)
+        return run_in_halves(chunk, variant);
+    return run_range(chunk, variant, 0, chunk->inputs.count);
+}
+
 /* A promoted finding gets the fresh process that it was confirmed in. */
 static bool needs_own_process(const char *path, struct bytes contents) {
     return text_starts(path_name(path), "finding-") || is_sequence_file(contents);
@@ -89,9 +117,10 @@ static void add_figures(const struct triage *triage, struct sweep *sweep) {
         const struct member *figures = probe_figures(&triage->probe, i);
         if (!figures)
             continue;
-        sweep->executions += figures->executions;
-        sweep->sanitized_executions +=
-            triage->build->variants[i].sanitizers ? figures->executions : 0;
+        const struct member *second = probe_figures(&triage->solo, i);
+        uint64_t executions = figures->executions + (second ? second->executions : 0);
+        sweep->executions += executions;
+        sweep->sanitized_executions += triage->build->variants[i].sanitizers ? executions : 0;
         sweep->edges =
             triage->build->variants[i].roles & ROLE_EXPLORE ? figures->edges : sweep->edges;
         sweep->peak_rss_bytes = figures->peak_rss_bytes > sweep->peak_rss_bytes
@@ -162,8 +191,7 @@ bool sweep_files(struct triage *triage, struct strings paths, enum aim aim, doub
             }
         }
         for (size_t variant = 0; ok && going && variant < triage->build->variant_count; variant++)
-            if (aim == AIM_COVERAGE || triage->build->variants[variant].roles != ROLE_SOLVE)
-                going = run_chunk(chunk, variant);
+            going = run_chunk(chunk, variant, aim);
         for (size_t i = 0; ok && going && i < chunk->inputs.count; i++)
             *chunk->marks[i] |= MARK_RAN;
         arena_release(&arena);

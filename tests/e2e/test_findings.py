@@ -79,6 +79,18 @@ def test_replay_goes_on_past_each_faulty_seed(project):
     assert result.target()["seeds_replayed"] == 8
 
 
+def test_replay_of_many_seeds_misses_no_fault_in_either_half(project):
+    project.target(
+        'if (STARTS("0007")) abort();\n if (STARTS("1999")) { kept = malloc(3); kept = 0; }'
+    )
+    for number in range(2000):
+        project.seed(f"{number:04}", f"{number:04}")
+    result = project("replay", "--json", code=1)
+    assert sorted(project.read(f["input"]) for f in result.findings) == [b"0007", b"1999"]
+    project.target()
+    assert project("replay", "--json").target()["sanitized_executions"] >= 2000
+
+
 def test_accepting_keeps_comments_and_lets_the_gate_pass(project, found):
     project.write("fuzz/known.yaml", "\ufeff# ours\r\nversion: 1\r\nfindings: []  # none yet\r\n")
     project("findings", "accept", found["id"], code=2)
