@@ -4,6 +4,7 @@
 #include "engine/spellings.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { EDGES = 5003 };
 
@@ -67,7 +68,8 @@ TEST(mutants_stay_within_their_capacity) {
     static struct words words;
     static struct queue queue = {.count = 1, .entries = {{.record = {.size = 9}}}};
     static struct mutator mutator;
-    struct pool *pool = memory_zeroed(sizeof *pool);
+    struct pool *pool = mmap(NULL, sizeof *pool, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     struct rng rng = {10};
     size_t changed = 0;
     memcpy(pool->data, "a(1 b)\n22", 10);
@@ -84,7 +86,7 @@ TEST(mutants_stay_within_their_capacity) {
         free(input.data);
     }
     assert_true(changed > 180000);
-    free(pool);
+    munmap(pool, sizeof *pool);
 }
 
 RUN(cmocka_unit_test(every_scanner_finds_the_new_features_and_clears_the_counters),
