@@ -24,7 +24,7 @@ class Hunt:
     without: str = ""
 
     def key(self) -> str:
-        engine = f"{self.engine}-without-{self.without}" if self.without else self.engine
+        engine = ours.label(self.engine, self.without)
         return f"defects/{engine}/{self.half}/{self.subject.name}-{self.trial}"
 
 

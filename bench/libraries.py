@@ -28,7 +28,7 @@ class Entry:
     without: str = ""
 
     def key(self) -> str:
-        engine = f"{self.engine}-without-{self.without}" if self.without else self.engine
+        engine = ours.label(self.engine, self.without)
         return f"libraries/{engine}/{self.library}-{self.seconds}s-{self.trial}"
 
 

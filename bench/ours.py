@@ -11,6 +11,11 @@ from .workspace import CLANG, FUZZGATE, WORK, Result, check
 COMPILERS = {"fuzzgate": CLANG, "fuzzgate-gcc": "gcc"}
 
 
+def label(engine: str, without: str) -> str:
+    """The name under which an engine's results are stored when one means is turned off."""
+    return f"{engine}-without-{without}" if without else engine
+
+
 def command(project: Path, *words: str) -> list[str]:
     """All trials have one root, and so share their builds."""
     places = ["--config", project / "fuzzgate.yaml", "--state", project / "state"]

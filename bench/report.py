@@ -5,7 +5,7 @@ import re
 import statistics
 from collections.abc import Iterable, Sequence
 
-from . import plot
+from . import ours, plot
 from .defects import PEER, SECONDS
 from .peers import UNSANITIZED
 from .subjects import FIRST_FOUR, HALVES, REAL, SHALLOW, UNSEEDED, defects
@@ -95,7 +95,7 @@ def _defects(half: str) -> str:
 def _means() -> str:
     rows = []
     for mean in MEANS:
-        engine = f"fuzzgate-without-{mean}"
+        engine = ours.label("fuzzgate", mean)
         ratios = {
             name: _median(_trials(engine, name, seconds=MEANS_SECONDS))
             / _median(_trials("fuzzgate", name, seconds=MEANS_SECONDS))
@@ -190,4 +190,5 @@ def publish() -> None:
             continue  # that part has not been run here
         page = before + mark + table + rest[rest.index("<!-- end -->") :]
     PAGE.write_text(page)
-    plot.draw(PAGE.with_name("coverage.svg"))
+    if stored("libraries/fuzzgate/*-30s-1"):
+        plot.draw(PAGE.with_name("coverage.svg"))

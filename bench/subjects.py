@@ -104,10 +104,11 @@ def _mbedtls_seeded() -> Subject:
     return subject
 
 
-def _with_shallow_defect(kind: str) -> Subject:
+def _with_shallow_defect(function: str) -> Subject:
     subject = _expat()
-    subject.name = f"expat_{kind}"
-    subject.sources[0] = HARNESSES / f"expat_{kind}.c"
+    subject.name = f"expat_{function}s"
+    subject.sources[0] = HARNESSES / "expat_shallow.c"
+    subject.cflags.append(f"-DDEFECT={function}")
     return subject
 
 
@@ -119,8 +120,8 @@ LIBRARIES: dict[str, Callable[[], Subject]] = {
     "lua": _lua,
     "mbedtls": _mbedtls,
     "mbedtls_seeded": _mbedtls_seeded,
-    "expat_aborts": lambda: _with_shallow_defect("aborts"),
-    "expat_overflows": lambda: _with_shallow_defect("overflows"),
+    "expat_aborts": lambda: _with_shallow_defect("abort"),
+    "expat_overflows": lambda: _with_shallow_defect("overflow"),
 }
 REAL = list(LIBRARIES)[:7]
 SHALLOW = list(LIBRARIES)[7:]

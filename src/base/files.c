@@ -9,6 +9,7 @@
 #include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -99,6 +100,14 @@ bool folder_make(const char *path, struct error *error) {
         (mkdir(path, 0777) == 0 || errno == EEXIST || error_system(error, "make the folder", path));
     arena_release(&arena);
     return ok;
+}
+
+bool folder_make_temporary(struct arena *arena, const char **path, struct error *error) {
+    const char *parent = getenv("TMPDIR");
+    char *folder = path_absolute(
+        arena, path_join(arena, parent && *parent ? parent : "/tmp", "fuzzgate-XXXXXX"));
+    *path = folder;
+    return mkdtemp(folder) || error_system(error, "make the folder", folder);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {

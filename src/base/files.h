@@ -16,6 +16,8 @@ MUST_USE bool write_all(int fd, struct bytes bytes);
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 MUST_USE bool folder_make(const char *path, struct error *error);
+/* Makes a new, private folder where the system keeps temporary files. Its path is absolute. */
+MUST_USE bool folder_make_temporary(struct arena *arena, const char **path, struct error *error);
 /* Does not follow links. */
 void path_remove(const char *path);
 

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/random.h>
 #include <time.h>
 
 static const double largest_quantity = 1e15;
@@ -162,4 +163,9 @@ struct label label_utc(const char *format) {
     struct tm parts;
     strftime(result.text, sizeof result.text, format, gmtime_r(&(time_t){time(NULL)}, &parts));
     return result;
+}
+
+uint32_t random_number(void) {
+    uint32_t number;
+    return getrandom(&number, sizeof number, 0) < 0 ? (uint32_t)(uint64_t)(now() * 1e9) : number;
 }

@@ -7,6 +7,9 @@
 /* Seconds from some fixed moment; it never goes back. */
 double now(void);
 
+/* Differs from one call, and one process, to the next. */
+uint32_t random_number(void);
+
 /* `90`, `1.5s`, `250ms`, `5m`, `1h30m`, `7d`. More than zero. */
 MUST_USE bool parse_duration(const char *text, double *seconds, struct error *error);
 /* `4096`, `512MiB`, `4GB`. More than zero. */

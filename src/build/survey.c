@@ -63,10 +63,9 @@ bool survey_compilers(struct toolchain *toolchain, const char *name, json_t *com
                       struct error *error) {
     struct arena *arena = toolchain->arena;
     struct strings versions = {0};
-    char *folder = arena_printf(arena, "%s/fuzzgate-doctor-XXXXXX",
-                                getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
-    if (!mkdtemp(folder))
-        return error_system(error, "make the folder", folder);
+    const char *folder;
+    if (!folder_make_temporary(arena, &folder, error))
+        return false;
     bool ok = file_replace_lazily(path_join(arena, folder, "empty.c"),
                                   bytes_of("int main(void) { return 0; }\n"), error);
     for (const char *const *candidate = name ? (const char *const[]){name, NULL}

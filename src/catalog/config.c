@@ -18,8 +18,6 @@ const char *const mean_names[] = {MEAN_NAMES, NULL};
 const char box_too_long_hint[] = "a gate is for minutes; longer fuzzing is a campaign, and until "
                                  "`fuzzgate campaign` exists, repeated runs build on one corpus";
 
-#define KEY(owner, field, kind, ...) {#field, kind, offsetof(struct owner, field), __VA_ARGS__}
-
 static const struct key retention_keys[] = {
     KEY(retention, max_size, KEY_SIZE),
     KEY(retention, max_count, KEY_COUNT),

@@ -96,10 +96,9 @@ bool generator_verify(struct project *project, const struct target *target, stru
     struct arena *arena = &project->arena;
     struct strings differences = {0};
     const char *seeds = project_seed_folder(project, target);
-    char *copy = path_absolute(arena, arena_printf(arena, "%s/fuzzgate-seeds-XXXXXX",
-                                                   getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp"));
-    if (!mkdtemp(copy))
-        return error_system(error, "make the folder", copy);
+    const char *copy;
+    if (!folder_make_temporary(arena, &copy, error))
+        return false;
     const char *output = path_join(arena, copy, seeds);
     bool ok = copy_project(project, files, seeds, copy, error) &&
               run_generator(arena, target, copy, output, error);

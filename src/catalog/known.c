@@ -15,8 +15,6 @@ struct file {
     const struct node *findings, *root;
 };
 
-#define KEY(owner, field, kind, ...) {#field, kind, offsetof(struct owner, field), __VA_ARGS__}
-
 static const struct key file_keys[] = {
     KEY(file, findings, KEY_NODE), KEY(file, version, KEY_COUNT), {0}};
 

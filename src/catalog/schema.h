@@ -33,6 +33,9 @@ struct key {
     const char *past_most;
 };
 
+/* The row for a key that is named as its field is. */
+#define KEY(owner, field, kind, ...) {#field, kind, offsetof(struct owner, field), __VA_ARGS__}
+
 struct schema_reader {
     struct arena *arena;
     const char *path;

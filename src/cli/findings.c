@@ -10,14 +10,6 @@
 
 static const double minimize_seconds = 60;
 
-static bool concerns(const json_t *finding, const char *target) {
-    const json_t *name;
-    JSON_EACH(name, json_object_get(finding, "targets"))
-        if (strcmp(json_string_value(name), target) == 0)
-            return true;
-    return false;
-}
-
 enum status command_findings_list(struct call *call) {
     static const char *const statuses[] = {"new",   "known",    "unconfirmed", "flaky",
                                            "fixed", "rejected", NULL};
@@ -33,7 +25,7 @@ enum status command_findings_list(struct call *call) {
         json_t *view = ledger_present(&call->ledger, finding, false);
         json_object_del(view, "stacks");
         if ((!options->status || json_text_is(view, "status", options->status)) &&
-            (!target || concerns(view, target->name)))
+            (!target || finding_concerns(view, target->name)))
             json_array_append(views, view);
         json_decref(view);
     }

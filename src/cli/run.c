@@ -1,22 +1,19 @@
 /* run, replay and build: the gate, in whole or in part. */
+#include "base/units.h"
 #include "cli/cli.h"
 #include "cli/terminal.h"
 #include "gate/receipt.h"
 #include "report/text.h"
 
-#include <sys/random.h>
-
 static bool make_request(struct call *call, enum mode mode, struct request *request) {
     const struct options *options = &call->options;
-    uint32_t chance;
-    if (getrandom(&chance, sizeof chance, 0) < 0)
-        chance = (uint32_t)clock_ns();
+
     *request = (struct request){.mode = mode,
                                 .names = call->arguments,
                                 .box = options->time,
                                 .build_limit = options->build_time,
                                 .jobs = options->jobs,
-                                .seed = options->has_seed ? options->seed : chance,
+                                .seed = options->has_seed ? options->seed : random_number(),
                                 .runs = options->runs,
                                 .shard = options->shard.index,
                                 .shards = options->shard.count,

@@ -78,21 +78,24 @@ static void work_alone(struct worker *worker) {
     worker->state->own_ticks += worker->ticks - start;
 }
 
-/* A child that crashed between two leak checks took the leaks of its last inputs with it. */
-static void repeat_unchecked(struct worker *worker, const struct unchecked *unchecked) {
-    for (size_t i = 0; i < smaller(unchecked->count, MAX_UNCHECKED); i++)
+/* A child that crashed between two leak checks took the leaks of its last inputs with it. The
+ * list fills again from its start, never ahead of this reading. */
+static void repeat_unchecked(struct worker *worker) {
+    struct unchecked *unchecked = &worker->state->unchecked;
+    size_t count = smaller(unchecked->count, MAX_UNCHECKED);
+    unchecked->count = 0;
+    for (size_t i = 0; i < count; i++)
         execute(worker, worker_history(worker, unchecked->executions[i]));
 }
 
 _Noreturn static void fuzz(struct worker *worker) {
     struct state *state = worker->state;
-    struct unchecked unchecked = state->unchecked;
-    state->unchecked.count = 0;
-    if (state->retry) {
-        state->retry = 0;
-        execute(worker, worker_history(worker, worker->self->executions - 1));
-    }
-    repeat_unchecked(worker, &unchecked);
+    uint64_t last = worker->self->executions - 1;
+    bool retry = state->retry;
+    state->retry = 0;
+    repeat_unchecked(worker);
+    if (retry)
+        execute(worker, worker_history(worker, last));
     for (;;) {
         baton_wait(worker);
         if (import_next(worker))

@@ -130,18 +130,18 @@ static void learn_fragment(struct worker *worker, struct span input, struct span
 }
 
 /* Runs a record, and enters it in the queue if it is `notable`, adds anything, or is the cheapest
- * way to some edge. True if it added a feature. */
-static bool enqueue(struct worker *worker, struct record record, bool notable) {
+ * way to some edge. */
+static void enqueue(struct worker *worker, struct record record, bool notable) {
     struct span bytes = {worker->pool->data + record.offset, record.size};
     struct queue *queue = worker->queue;
-    struct absorbed absorbed = {0};
+
     tracer.wanted_mode = worker->solver && record.kind != RECORD_COUNT ? TRACE_FEEDBACK : TRACE_OFF;
     if (execute_start(worker, bytes) == OUTCOME_RAN) {
         uint64_t ticks =
             worker->settings.counted ? 4 * record.size : clock_ticks() - worker->last_tick;
         uint32_t cost = (uint32_t)smaller(ticks / TICKS_PER_BYTE + record.size, UINT32_MAX);
-        absorbed = coverage_absorb(&worker->coverage,
-                                   queue->count < QUEUE_MAX_ENTRIES ? queue->count + 1 : 0, cost);
+        struct absorbed absorbed = coverage_absorb(
+            &worker->coverage, queue->count < QUEUE_MAX_ENTRIES ? queue->count + 1 : 0, cost);
         worker->self->edges += absorbed.edges;
         if ((notable || absorbed.features || absorbed.owned ||
              (tracer.wanted_mode && tracer.novelty)) &&
@@ -150,7 +150,6 @@ static bool enqueue(struct worker *worker, struct record record, bool notable) {
     }
     execute_finish(worker);
     tracer.wanted_mode = TRACE_OFF;
-    return absorbed.features > 0;
 }
 
 static float worth(enum record_kind kind) {
@@ -224,12 +223,19 @@ float attempt(struct worker *worker, struct span input, uint32_t means) {
 }
 
 void adopt(struct worker *worker, struct record record) {
-    /* What a harness does only on its first call must not count as a second behaviour. */
-    if (record.kind == RECORD_SUSPECT || worker->self->behaviours < 2)
-        execute(worker, (struct span){worker->pool->data + record.offset, record.size});
+    struct span bytes = {worker->pool->data + record.offset, record.size};
+    if (record.kind == RECORD_SUSPECT) {
+        execute(worker, bytes);
+        return;
+    }
+    /* What a harness does only on its first call, or by chance, is no second behaviour. */
+    if (worker->self->behaviours < 2 && execute(worker, bytes) == OUTCOME_RAN) {
+        struct novelty novelty = novelty_of(&worker->scan);
+        confirm(worker, bytes, &novelty);
+        worker->self->behaviours += novelty.count > 0;
+    }
     /* Another build's edge may be one that this build's optimiser has folded away. */
     bool notable =
         record.kind == RECORD_SEED || record.kind == RECORD_EDGE || record.kind == RECORD_GOAL;
-    if (record.kind != RECORD_SUSPECT)
-        worker->self->behaviours += enqueue(worker, record, notable);
+    enqueue(worker, record, notable);
 }

@@ -86,6 +86,16 @@ static inline bool solver_is_late(const struct worker *worker) {
 /* Runs `base`, and fills `base_log`. */
 bool solver_trace_base(struct worker *worker);
 
+/* Whether an entry is slow even for this target. */
+bool solver_is_slow(const struct queue *queue, const struct entry *entry);
+
+/* lengthen.c: these two make a longer form of `bytes` the base, and trace it. The first pads it.
+ * The second puts one more record inside the lengths that end with it, if it has such. */
+bool trace_padded(struct worker *worker, struct span bytes);
+bool trace_extended(struct worker *worker, struct span bytes);
+/* Tries `bytes` with other kept inputs behind it. */
+void join_with_others(struct worker *worker, struct span bytes);
+
 /* replace.c: puts the other operand where the input holds one. */
 void replace_operands(struct worker *worker);
 

@@ -5,7 +5,7 @@
 #include "engine/mutator.h"
 #include "engine/protocol.h"
 
-enum { PATH_FILTER_BITS = 1 << 21, DEATH_KEYS = 1 << 10, MAX_UNCHECKED = 32 };
+enum { PATH_FILTER_BITS = 1 << 21, DEATH_KEYS = 1 << 10, MAX_UNCHECKED = HISTORY_RECORDS };
 
 /* How often each distinct death was seen. */
 struct deaths {
@@ -15,7 +15,7 @@ struct deaths {
     } table[DEATH_KEYS];
 };
 
-/* The first executions since the last leak check that kept a block. */
+/* The executions since the last leak check that kept a block. */
 struct unchecked {
     uint32_t count;
     uint64_t executions[MAX_UNCHECKED];

@@ -10,7 +10,6 @@
 #include "gate/upkeep.h"
 #include "triage/sweep.h"
 
-#include <sys/random.h>
 #include <sys/stat.h>
 
 static const double retention_grace = 1.4;
@@ -160,6 +159,7 @@ static bool replay(struct gate *gate, struct error *error) {
         double reserved = earlier((double)left * floor_seconds,
                                   (deadline - now()) * (double)left / (double)(left + 1));
         triage_open(&entrant->triage, &gate->ledger, NULL, &entrant->build, (struct pastime){0});
+        entrant->triage.two_cores = gate->request.jobs > 1;
         if (!sweep_files(&entrant->triage, entrant->seeds, AIM_FAULTS, deadline - reserved, &sweep,
                          error))
             return false;
@@ -195,11 +195,9 @@ static void apply_retention(struct gate *gate) {
 
 bool gate_run(struct gate *gate, json_t **receipt, struct error *error) {
     struct project *project = gate->project;
-    uint32_t chance = 0;
-    if (getrandom(&chance, sizeof chance, 0) < 0)
-        chance = (uint32_t)clock_ns();
+
     gate->id = arena_printf(&project->arena, "%s-%06x", label_utc("%Y%m%d-%H%M%S").text,
-                            chance & 0xffffff);
+                            random_number() & 0xffffff);
     gate->folder = arena_printf(&project->arena, "%s/runs/%s", project->state, gate->id);
     *receipt = NULL;
     if (!ledger_open(&gate->ledger, project, error) ||

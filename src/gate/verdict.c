@@ -7,21 +7,13 @@
 
 enum { MAX_NAMED_TARGETS = 4 };
 
-static bool concerns(const json_t *finding, const char *target) {
-    const json_t *name;
-    JSON_EACH(name, json_object_get(finding, "targets"))
-        if (!target || strcmp(json_string_value(name), target) == 0)
-            return true;
-    return false;
-}
-
 struct standing standing_of(const json_t *findings, const char *target) {
     static const char *const by_gravity[] = {"memory", "undefined", "race", "abort", "leak",
                                              "oom",    "hang",      "slow", NULL};
     struct standing standing = {0};
     const json_t *finding;
     JSON_EACH(finding, findings) {
-        if (!concerns(finding, target))
+        if (target && !finding_concerns(finding, target))
             continue;
         const char *class = json_text(finding, "class");
         if (json_text_is(finding, "status", "known"))

@@ -137,7 +137,7 @@ static void read_traces(struct arena *arena, struct symbols *symbols, struct byt
         for (size_t i = 0; i < frames.count && !below_harness && trace->frames.count < MAX_FRAMES;
              i++) {
             *LIST_PUSH(arena, &trace->frames) = frames.items[i];
-            below_harness = strcmp(frames.items[i].function, "LLVMFuzzerTestOneInput") == 0;
+            below_harness = strcmp(frames.items[i].function, HARNESS_FUNCTION) == 0;
         }
     }
 }
@@ -318,7 +318,7 @@ void symbolise_log(struct symbols *symbols, struct bytes log, struct buffer *out
         below_harness &= depth > 0;
         for (const struct frame *frame = frames.items;
              frame < frames.items + frames.count && !below_harness; frame++) {
-            below_harness = strcmp(frame->function, "LLVMFuzzerTestOneInput") == 0;
+            below_harness = strcmp(frame->function, HARNESS_FUNCTION) == 0;
             if (frame->file)
                 buffer_printf(out, "    #%zu %s %s:%u\n", number++, frame->function, frame->file,
                               frame->line);

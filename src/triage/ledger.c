@@ -76,12 +76,18 @@ static json_t *frames_json(struct frames frames) {
     return array;
 }
 
+bool finding_concerns(const json_t *finding, const char *target) {
+    const json_t *name;
+    JSON_EACH(name, json_object_get(finding, "targets"))
+        if (strcmp(json_string_value(name), target) == 0)
+            return true;
+    return false;
+}
+
 static bool add_target(json_t *finding, const char *name) {
-    json_t *targets = json_object_get(finding, "targets"), *known;
-    JSON_EACH(known, targets)
-        if (strcmp(json_string_value(known), name) == 0)
-            return false;
-    json_push_text(targets, name);
+    if (finding_concerns(finding, name))
+        return false;
+    json_push_text(json_object_get(finding, "targets"), name);
     return true;
 }
 

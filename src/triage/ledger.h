@@ -43,6 +43,9 @@ void ledger_record(struct ledger *ledger, const struct sighting *sighting);
 /* The finding, if this command has met it; `target` is then added to its targets. */
 const json_t *ledger_meet_again(struct ledger *ledger, const char *id, const struct target *target);
 
+/* Whether `target` is among the finding's targets. */
+bool finding_concerns(const json_t *finding, const char *target);
+
 void ledger_mark_fixed(struct ledger *ledger, const char *id);
 
 /* A new reference to the one finding whose id starts with `prefix`. Entries of known.yaml that the

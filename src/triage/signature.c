@@ -11,8 +11,6 @@
 
 enum { TOP_FUNCTIONS = 3, CYCLE_MIN_VISITS = 3 };
 
-static const char entry_point[] = "LLVMFuzzerTestOneInput";
-
 static bool is_ignored(const struct target *target, const struct frame *frame) {
     for (size_t i = 0; i < target->ignore_frames.count; i++)
         if (fnmatch(target->ignore_frames.items[i], frame->function, 0) == 0 ||
@@ -190,7 +188,7 @@ static const char *line_place(struct arena *arena, struct fault *fault) {
     /* A helper's own line stays in the signature, in case it is no helper and has two defects. */
     const char *helper_line = NULL;
     while (frames->count > 1 && is_helper(fault, frames->items) &&
-           strcmp(frames->items->function, entry_point) != 0) {
+           strcmp(frames->items->function, HARNESS_FUNCTION) != 0) {
         helper_line = helper_line ? helper_line : line_text(arena, frames->items);
         *frames = without_top(*frames, 1);
     }

@@ -102,7 +102,8 @@ static bool run_chunk(const struct chunk *chunk, size_t variant, enum aim aim) {
     unsigned roles = chunk->triage->build->variants[variant].roles;
     if (aim == AIM_FAULTS && roles == ROLE_SOLVE)
         return true;
-    if (aim == AIM_FAULTS && roles == ROLE_VERIFY && chunk->inputs.count >= SPLIT_MIN_FILES)
+    if (aim == AIM_FAULTS && roles == ROLE_VERIFY && chunk->triage->two_cores &&
+        chunk->inputs.count >= SPLIT_MIN_FILES)
         return run_in_halves(chunk, variant);
     return run_range(chunk, variant, 0, chunk->inputs.count);
 }

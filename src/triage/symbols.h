@@ -4,6 +4,8 @@
 
 #include "base/json.h"
 
+#define HARNESS_FUNCTION "LLVMFuzzerTestOneInput"
+
 struct frame {
     const char *function; /* qualified, without template arguments or parameters */
     const char *file;     /* relative to the root if it lies there; NULL if unknown */

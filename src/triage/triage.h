@@ -17,6 +17,7 @@ struct triage {
     struct inbox *inbox; /* may be NULL */
     const struct build *build;
     double started; /* of fuzzing; 0 without */
+    bool two_cores; /* a sweep may use them */
     struct symbols symbols;
     struct probe probe;
     struct leads waiting;

@@ -47,6 +47,16 @@ def test_no_instrumentation_is_inconclusive(project):
     assert "no coverage instrumentation" in project.run(code=3).target()["reason"]
 
 
+def test_branches_that_the_input_does_not_decide_are_no_evidence(project):
+    project.target(
+        "static unsigned n; n++; if (n % 3 == 0) one(); else if (n % 3 == 1) two(); else sink = 3;",
+        "static void one(void) { sink = 1; } static void two(void) { sink = 2; }",
+    )
+    for name in "abcd":
+        project.seed(name, name)
+    assert "behave differently" in project.run("--runs", 2000, time=60, code=3).target()["reason"]
+
+
 def test_a_constant_harness_can_be_allowed(project):
     project.target("sink = size;", allow_constant=True)
     project.run("--runs", 1000, time=60)

@@ -1,4 +1,4 @@
-/* expat behind a defect that fires on seven inputs in eight. */
+/* expat behind a defect, the function DEFECT, that fires on seven inputs in eight. */
 #include "../defects/defect.h"
 
 #define LLVMFuzzerTestOneInput parse
@@ -8,6 +8,6 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size % 8 == 0)
         return parse(data, size);
-    abort();
+    DEFECT();
     return 0;
 }
