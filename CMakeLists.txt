@@ -41,7 +41,7 @@ add_custom_command(
   VERBATIM)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(engine|cli)/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(engine|cli|support)/[^/]*$")
 add_library(core STATIC ${core_sources} reproduce_main_text.c)
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 if(FUZZGATE_SANITIZE)
@@ -53,7 +53,19 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(fuzzgate ${cli_sources})
 target_compile_definitions(fuzzgate PRIVATE FUZZGATE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fuzzgate PRIVATE core)
-add_dependencies(fuzzgate engine)
+add_dependencies(fuzzgate engine run-command trace-faults stubs)
+
+# What the program needs beside the engine: see src/support.
+add_executable(run-command src/support/run_command.c)
+target_link_libraries(run-command PRIVATE engine Threads::Threads m)
+add_library(trace-faults MODULE src/support/trace_faults.c src/engine/stack.c)
+add_library(stubs STATIC src/support/stubs.c)
+set_target_properties(trace-faults PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
+set_target_properties(run-command trace-faults stubs PROPERTIES POSITION_INDEPENDENT_CODE ON
+                      RUNTIME_OUTPUT_DIRECTORY support LIBRARY_OUTPUT_DIRECTORY support
+                      ARCHIVE_OUTPUT_DIRECTORY support)
+target_compile_options(run-command PRIVATE "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=fuzzgate-engine")
+configure_file(share/fuzzgate-config.cmake support/cmake/fuzzgate-config.cmake COPYONLY)
 
 # The program looks for the engine and the headers beside itself, or in the installed layout.
 foreach(header fuzzgate.h fuzzer/FuzzedDataProvider.h)
@@ -61,6 +73,8 @@ foreach(header fuzzgate.h fuzzer/FuzzedDataProvider.h)
 endforeach()
 install(TARGETS fuzzgate RUNTIME DESTINATION bin)
 install(TARGETS engine ARCHIVE DESTINATION lib)
+install(TARGETS run-command trace-faults stubs DESTINATION lib/fuzzgate)
+install(FILES share/fuzzgate-config.cmake DESTINATION lib/fuzzgate/cmake)
 install(DIRECTORY include/ DESTINATION include/fuzzgate)
 
 if(FUZZGATE_TESTS)

@@ -31,6 +31,7 @@ test:
 
 test-integrations:
 	@scripts/packages build fuzz test
+	@PYTHON=$(PYTHON) scripts/toolchains
 	@$(MAKE) all
 	$(PYTEST) tests/integration
 

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable
 from functools import partial
 
-from . import defects, libraries, overhead, report, subjects, upkeep
+from . import crates, defects, libraries, overhead, report, subjects, upkeep
 from .defects import Hunt
 from .libraries import Entry, one_per_core
 from .peers import PEERS, UNSANITIZED
@@ -77,6 +77,7 @@ PARTS: dict[str, Callable[[], None]] = {
     "defects": _defects,
     "overhead": _overhead,
     "upkeep": _upkeep,
+    "crates": partial(crates.measure, TRIALS),
     "means": _means,
     "long": _long,
     "memory": _memory,
@@ -86,7 +87,7 @@ PARTS: dict[str, Callable[[], None]] = {
 def _forget_ours(parts: list[str]) -> None:
     for part in parts:
         for path in (RESULTS / part).glob("*"):
-            if path.name in PEERS:
+            if path.name in (*PEERS, crates.PEER):
                 continue
             if path.is_dir():
                 shutil.rmtree(path)

@@ -5,7 +5,7 @@ import re
 import statistics
 from collections.abc import Iterable, Sequence
 
-from . import ours, plot
+from . import crates, ours, plot
 from .defects import PEER, SECONDS
 from .peers import UNSANITIZED
 from .subjects import FIRST_FOUR, HALVES, REAL, SHALLOW, UNSEEDED, defects
@@ -114,6 +114,18 @@ def _means() -> str:
     return _table(["without", "branches", "at worst", "defects that are then missed"], rows)
 
 
+def _crates() -> str:
+    rows = []
+    for crate in crates.CRATES:
+        for sanitizer in crates.SANITIZERS:
+            keys = [f"crates/{who}/{crate}-{sanitizer}-*" for who in ("fuzzgate", crates.PEER)]
+            mine, peer = (_median(_values(key, "executions")) / crates.SECONDS for key in keys)
+            speeds = [f"{mine:,.0f}", f"{peer:,.0f}", f"{mine / peer:.1f}"]
+            rows.append([crate, sanitizer, *speeds, *(_spread(_values(k, "edges")) for k in keys)])
+    heading = ["exec/s", "cargo-fuzz exec/s", "ratio", "edges", "cargo-fuzz edges"]
+    return _table(["crate", "sanitizer", *heading], rows)
+
+
 def _shallow() -> str:
     whole = _median(_trials("fuzzgate", "expat"))
     trials = {name: _trials("fuzzgate", name) for name in SHALLOW}
@@ -169,6 +181,7 @@ def _sections() -> dict[str, str]:
         "branches-300": _branches(UNSEEDED, 300),
         "sanitized": _sanitized(),
         "defects": "\n".join(map(_defects, HALVES)),
+        "crates": _crates(),
         "means": _means(),
         "shallow": _shallow(),
         "overhead": _overhead(),

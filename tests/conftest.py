@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 FUZZGATE = Path(os.environ.get("FUZZGATE", ROOT / "build" / "fuzzgate"))
+os.environ["PATH"] = f"{ROOT}/.venv/bin:{os.environ['PATH']}"  # where Atheris is
 HEADERS = "assert.h fcntl.h limits.h pthread.h signal.h stdint.h stdio.h stdlib.h string.h unistd.h"
 BRANCHES = "if (size > 2 && data[0] == 'x') { sink = 1; if (data[1] == 'y') sink = 2; }"
 

@@ -11,6 +11,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -75,6 +77,70 @@ bool file_replace(const char *path, struct bytes contents, struct error *error) 
 
 bool file_replace_lazily(const char *path, struct bytes contents, struct error *error) {
     return replace(path, contents, false, error);
+}
+
+struct bytes file_contents(struct arena *arena, const char *path, size_t most) {
+    struct buffer text = {0};
+    struct error ignored;
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || (size_t)status.st_size > most ||
+        !file_read(path, most, &text, &ignored))
+        buffer_truncate(&text, 0);
+    struct bytes contents = {arena_copy(arena, buffer_view(&text)), text.size};
+    buffer_release(&text);
+    return contents;
+}
+
+bool file_mentions(const char *path, const char *text) {
+    struct stat status;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    size_t size = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+    void *contents = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    close(fd);
+    if (contents == MAP_FAILED)
+        return false;
+    bool found = memmem(contents, size, text, strlen(text)) != NULL;
+    munmap(contents, size);
+    return found;
+}
+
+static bool make_folder_above(const char *path, struct error *error) {
+    struct arena arena = {0};
+    bool ok = folder_make(path_folder(&arena, path), error);
+    arena_release(&arena);
+    return ok;
+}
+
+bool link_make(const char *target, const char *path, struct error *error) {
+    return make_folder_above(path, error) &&
+           (symlink(target, path) == 0 || errno == EEXIST || error_system(error, "write", path));
+}
+
+bool file_copy(const char *from, const char *to, struct error *error) {
+    char target[PATH_MAX] = {0};
+    struct stat status;
+    if (readlink(from, target, sizeof target - 1) > 0)
+        return link_make(target, to, error);
+    if (!make_folder_above(to, error))
+        return false;
+    int in = open(from, O_RDONLY | O_CLOEXEC | O_NONBLOCK), out = -1;
+    bool ok = (in >= 0 && fstat(in, &status) == 0) || error_system(error, "read", from);
+    if (in >= 0 && ok) {
+        ssize_t size = -1;
+        out = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, (status.st_mode & 0777) | S_IWUSR);
+        while (out >= 0 && (size = sendfile(out, in, NULL, INT_MAX)) > 0)
+            ;
+        ok = (size == 0 &&
+              futimens(out, (struct timespec[]){status.st_atim, status.st_mtim}) == 0) ||
+             error_system(error, "write", to);
+    }
+    if (in >= 0)
+        close(in);
+    if (out >= 0)
+        close(out);
+    return ok;
 }
 
 bool path_exists(const char *path) {
@@ -202,6 +268,19 @@ char *path_absolute(struct arena *arena, const char *path) {
 const char *path_relative(const char *root, const char *path) {
     size_t size = strlen(root);
     return size > 1 && text_starts(path, root) && path[size] == '/' ? path + size + 1 : path;
+}
+
+bool path_is_within(const char *folder, const char *path) {
+    size_t size = strlen(folder);
+    return strcmp(folder, ".") == 0
+               ? path[0] != '/' && !text_starts(path, "../")
+               : text_starts(path, folder) && (!path[size] || path[size] == '/');
+}
+
+char *path_stem(struct arena *arena, const char *path) {
+    const char *name = path_name(path), *dot = strrchr(name, '.');
+    return arena_copy(
+        arena, (struct bytes){name, dot && dot > name ? (size_t)(dot - name) : strlen(name)});
 }
 
 const char *path_name(const char *path) {

@@ -13,6 +13,14 @@ MUST_USE bool file_replace(const char *path, struct bytes contents, struct error
 MUST_USE bool file_replace_lazily(const char *path, struct bytes contents, struct error *error);
 MUST_USE bool write_all(int fd, struct bytes bytes);
 
+/* What a file holds, with a NUL behind it; nothing if it cannot be read or is past `most`. */
+struct bytes file_contents(struct arena *arena, const char *path, size_t most);
+/* Whether the file has `text` in it, however large it is. */
+bool file_mentions(const char *path, const char *text);
+/* With its mode and its time of change. A link stays a link. Makes the folders above `to`. */
+MUST_USE bool file_copy(const char *from, const char *to, struct error *error);
+MUST_USE bool link_make(const char *target, const char *path, struct error *error);
+
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 MUST_USE bool folder_make(const char *path, struct error *error);
@@ -28,6 +36,10 @@ MUST_USE bool folder_names(struct arena *arena, const char *path, struct strings
 MUST_USE bool folder_files(struct arena *arena, const char *path, struct strings *paths,
                            struct error *error);
 
+/* Whether `path` is `folder`, or lies under it. */
+bool path_is_within(const char *folder, const char *path);
+/* Its name without the last extension. */
+char *path_stem(struct arena *arena, const char *path);
 /* `path` itself if that is absolute. */
 char *path_join(struct arena *arena, const char *folder, const char *path);
 /* Against the working directory, with `.` and `..` folded. */

@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 enum { SPARE_FD_BASE = 256, MAX_STARTED = 1 << 14, END_ALL_ROUNDS = 100 };
+enum { ANSWER_SECONDS = 60, ANSWER_MAX_BYTES = 1 << 26 };
 
 /* Children that some module waits for. All others are adopted orphans. */
 static pid_t started[MAX_STARTED];
@@ -47,12 +48,12 @@ void process_adopt_orphans(void) {
     }
 }
 
-static bool is_our_child(struct arena *arena, const char *pid) {
+static bool is_child(struct arena *arena, const char *pid, pid_t parent) {
     struct buffer status = {0};
     struct error ignored;
     bool ours = file_read(arena_printf(arena, "/proc/%s/stat", pid), 4096, &status, &ignored);
     const char *name_end = ours ? strrchr(status.data, ')') : NULL;
-    ours = name_end && strlen(name_end) > 4 && strtol(name_end + 4, NULL, 10) == getpid();
+    ours = name_end && strlen(name_end) > 4 && strtol(name_end + 4, NULL, 10) == parent;
     buffer_release(&status);
     return ours;
 }
@@ -70,13 +71,34 @@ void process_end_all(void) {
             round = END_ALL_ROUNDS;
         for (size_t i = 0; i < names.count; i++) {
             pid_t pid = (pid_t)strtol(names.items[i], NULL, 10);
-            if (pid > 0 && is_our_child(&arena, names.items[i]) && kill(pid, SIGKILL) == 0)
+            if (pid > 0 && is_child(&arena, names.items[i], getpid()) && kill(pid, SIGKILL) == 0)
                 strings_add(&arena, &children, names.items[i]);
         }
         for (size_t i = 0; i < children.count; i++)
             reap((pid_t)strtol(children.items[i], NULL, 10), NULL);
         arena_release(&arena);
     }
+}
+
+pid_t process_child_of(pid_t parent) {
+    struct arena arena = {0};
+    struct strings names = {0};
+    pid_t child = 0;
+    bool listed = folder_names(&arena, "/proc", &names, &(struct error){0});
+    for (size_t i = 0; listed && !child && i < names.count; i++)
+        if (is_child(&arena, names.items[i], parent))
+            child = (pid_t)strtol(names.items[i], NULL, 10);
+    arena_release(&arena);
+    return child;
+}
+
+uint64_t process_figure(pid_t pid, const char *file, const char *label) {
+    struct arena arena = {0};
+    struct bytes text = file_contents(&arena, arena_printf(&arena, "/proc/%d/%s", (int)pid, file),
+                                      OUTPUT_MAX_BYTES);
+    uint64_t figure = bytes_number(bytes_until(bytes_after(text, label), "\n"), 10);
+    arena_release(&arena);
+    return figure;
 }
 
 void process_reap_orphans(void) {
@@ -180,8 +202,8 @@ bool task_start(struct task *task, struct launch launch, struct error *error) {
 
 static void collect(struct task *task) {
     size_t most = task->most ? task->most : OUTPUT_MAX_BYTES;
-    char chunk[1 << 16];
-    for (int reads = 0; reads < 16 && task->output_fd >= 0; reads++) {
+    char chunk[OUTPUT_MAX_BYTES / 2];
+    for (int reads = 0; reads < 32 && task->output_fd >= 0; reads++) {
         ssize_t size = read(task->output_fd, chunk, sizeof chunk);
         size_t room = most - task->output.size;
         if (size == 0) {
@@ -190,6 +212,12 @@ static void collect(struct task *task) {
         }
         if (size <= 0)
             return;
+        if (task->keep_end && (size_t)size > room) {
+            size_t kept = task->output.size / 2;
+            memmove(task->output.data, task->output.data + task->output.size - kept, kept);
+            buffer_truncate(&task->output, kept);
+            room = most - kept;
+        }
         buffer_add(&task->output, (struct bytes){chunk, (size_t)size < room ? (size_t)size : room});
     }
 }
@@ -211,6 +239,31 @@ bool task_run(struct task *task, struct launch launch, double deadline, struct e
     while (!task_poll(task, deadline))
         events_wait(deadline, &task->output_fd, 1);
     return true;
+}
+
+const char *command_output(struct arena *arena, struct launch launch) {
+    struct task task = {.stdout_only = true, .most = ANSWER_MAX_BYTES};
+    struct error ignored;
+    bool ok = task_run(&task, launch, now() + ANSWER_SECONDS, &ignored) && task_succeeded(&task);
+    const char *output = ok ? arena_copy(arena, bytes_trim(buffer_view(&task.output))) : NULL;
+    buffer_release(&task.output);
+    return output;
+}
+
+const char *environment_value(struct strings variables, const char *name) {
+    size_t size = strcspn(name, "=");
+    for (size_t i = 0; i < variables.count; i++)
+        if (strncmp(variables.items[i], name, size) == 0 && variables.items[i][size] == '=')
+            return variables.items[i] + size + 1;
+    return NULL;
+}
+
+void environment_inherit(struct arena *arena, struct strings *variables) {
+    size_t own = variables->count;
+    for (char **variable = environ; *variable; variable++)
+        if (!text_starts(*variable, "FUZZGATE_") &&
+            !environment_value((struct strings){variables->items, own, 0}, *variable))
+            strings_add(arena, variables, *variable);
 }
 
 const char *describe_ending(struct arena *arena, int wait_status) {

@@ -32,6 +32,11 @@ bool process_ended(pid_t pid, int *wait_status);
 /* Kills it with its group, and reaps it. */
 void process_kill(pid_t pid);
 
+/* Some child of `parent`, or 0. */
+pid_t process_child_of(pid_t parent);
+/* The number after `label` in a file of /proc/PID, such as "VmRSS:" in status; 0 if unknown. */
+uint64_t process_figure(pid_t pid, const char *file, const char *label);
+
 /* A command whose output is collected, up to a cap. */
 struct task {
     pid_t pid;
@@ -39,6 +44,7 @@ struct task {
     bool timed_out; /* or interrupted */
     size_t most;    /* OUTPUT_MAX_BYTES if 0 */
     bool stdout_only;
+    bool keep_end; /* of too much output, and not its start */
     struct buffer output;
 };
 
@@ -52,6 +58,14 @@ MUST_USE bool task_run(struct task *task, struct launch launch, double deadline,
 static inline bool task_succeeded(const struct task *task) {
     return !task->timed_out && task->wait_status == 0;
 }
+
+/* What a command prints on stdout if it succeeds within a minute, trimmed; else NULL. */
+const char *command_output(struct arena *arena, struct launch launch);
+
+/* Adds our own variables, except those that `variables` has already. */
+void environment_inherit(struct arena *arena, struct strings *variables);
+/* The value of `name` among NAME=value strings, or NULL. */
+const char *environment_value(struct strings variables, const char *name);
 
 /* "exited with status 1", "was killed by SIGSEGV" */
 const char *describe_ending(struct arena *arena, int wait_status);

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 enum { NAME_MAX_BYTES = 64 };
 
@@ -209,4 +210,35 @@ bool base64_decode(struct buffer *out, const char *text) {
         }
     }
     return bits < 6;
+}
+
+bool bytes_contain(struct bytes bytes, const char *part) {
+    return bytes_after(bytes, part).data != NULL;
+}
+
+struct bytes bytes_after_last(struct bytes bytes, const char *marker) {
+    struct bytes found = {0};
+    while ((bytes = bytes_after(bytes, marker)).data)
+        found = bytes;
+    return found;
+}
+
+struct bytes bytes_tail(struct bytes bytes, size_t most) {
+    bytes = bytes_trim(bytes);
+    if (bytes.size <= most)
+        return bytes;
+    struct bytes tail = {bytes.data + bytes.size - most, most}, lines = bytes_after(tail, "\n");
+    return lines.data ? lines : tail;
+}
+
+uint64_t bytes_number(struct bytes bytes, int base) {
+    char digits[24] = {0};
+    bytes = bytes_trim(bytes);
+    if (bytes.size)
+        memcpy(digits, bytes.data, bytes.size < sizeof digits ? bytes.size : sizeof digits - 1);
+    return *digits == '-' ? 0 : strtoull(digits, NULL, base);
+}
+
+char *shell_quote(struct arena *arena, const char *word) {
+    return shell_join(arena, (struct strings){&word, 1, 0});
 }

@@ -21,10 +21,19 @@ struct bytes bytes_after(struct bytes bytes, const char *marker);
 /* What comes before the first of the characters in `stops`. */
 struct bytes bytes_until(struct bytes bytes, const char *stops);
 
+bool bytes_contain(struct bytes bytes, const char *part);
+/* What follows the last `marker`; its data is NULL if there is none. */
+struct bytes bytes_after_last(struct bytes bytes, const char *marker);
+/* The last whole lines that fit into `most` bytes, trimmed. */
+struct bytes bytes_tail(struct bytes bytes, size_t most);
+/* The number at the start, after any spaces; 0 if there is none. */
+uint64_t bytes_number(struct bytes bytes, int base);
+
 /* Writes as \xHH whatever is not valid UTF-8, or could command a terminal or a CI runner. Line
  * breaks are kept only with `lines`. */
 void escape_terminal(struct buffer *out, struct bytes text, bool lines);
 void escape_shell(struct buffer *out, const char *word);
+char *shell_quote(struct arena *arena, const char *word);
 char *shell_join(struct arena *arena, struct strings words);
 /* The size of the valid UTF-8 character at the start of `text`, or 0. */
 size_t utf8_size(struct bytes text);

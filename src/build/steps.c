@@ -13,8 +13,8 @@ struct running {
 };
 
 void steps_open(struct steps *steps, struct builder *builder) {
-    *steps = (struct steps){
-        .builder = builder, .by_key = json_object(), .deadline = now() + builder->limit};
+    *steps =
+        (struct steps){.builder = builder, .by_key = json_object(), .deadline = builder->deadline};
     cache_open(&steps->cache, builder->toolchain.arena, builder->project->cache);
 }
 

@@ -19,14 +19,16 @@ const char *const compiler_candidates[] = {
 bool toolchain_init(struct toolchain *toolchain, struct arena *arena, const char *cache,
                     struct error *error) {
     /* The build tree, and then an installed one. */
-    static const char *const layouts[][2] = {{"libfuzzgate.a", "include"},
-                                             {"../lib/libfuzzgate.a", "../include/fuzzgate"}};
+    static const char *const layouts[][3] = {
+        {"libfuzzgate.a", "include", "support"},
+        {"../lib/libfuzzgate.a", "../include/fuzzgate", "../lib/fuzzgate"}};
     *toolchain =
         (struct toolchain){.arena = arena, .cache = cache, .own_path = program_own_path(arena)};
     const char *home = path_folder(arena, toolchain->own_path);
     for (size_t i = 0; i < LENGTH(layouts); i++) {
         toolchain->engine_library = path_absolute(arena, path_join(arena, home, layouts[i][0]));
         toolchain->include_folder = path_absolute(arena, path_join(arena, home, layouts[i][1]));
+        toolchain->support_folder = path_absolute(arena, path_join(arena, home, layouts[i][2]));
         if (path_exists(toolchain->engine_library))
             return true;
     }
@@ -66,18 +68,22 @@ static const char *macro(struct arena *arena, struct bytes macros, const char *n
     return value.data ? arena_copy(arena, bytes_until(value, "\n")) : NULL;
 }
 
-static bool identify(struct toolchain *toolchain, struct compiler *compiler, struct error *error) {
+struct compiler *toolchain_program(struct toolchain *toolchain, const char *name) {
     struct arena *arena = toolchain->arena;
     struct stat status;
-    compiler->path = program_find(arena, compiler->name);
-    if (!compiler->path || stat(compiler->path, &status) != 0) {
-        error_set(error, "the compiler '%s' was not found", compiler->name);
-        return error_hint(error, "install it, or name another with --compiler; `fuzzgate doctor` "
-                                 "lists those that are here");
-    }
-    compiler->identity =
-        arena_printf(arena, "%s %lld %lld.%ld", compiler->path, (long long)status.st_size,
-                     (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    const char *path = program_find(arena, name);
+    if (!path || stat(path, &status) != 0)
+        return NULL;
+    struct compiler *compiler = arena_take(arena, sizeof *compiler);
+    *compiler = (struct compiler){
+        name, path,
+        .identity = arena_printf(arena, "%s %lld %lld.%ld", path, (long long)status.st_size,
+                                 (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec)};
+    return compiler;
+}
+
+static bool identify(struct toolchain *toolchain, struct compiler *compiler, struct error *error) {
+    struct arena *arena = toolchain->arena;
     struct buffer answer = {0};
     bool ok = ask(toolchain, compiler, (const char *[]){"-dM", "-E", "-x", "c", "/dev/null", NULL},
                   &answer);
@@ -122,11 +128,19 @@ static bool can_link(struct toolchain *toolchain, const struct compiler *compile
                : error_hint(error, "install its runtime (on Debian: libgcc-%ld-dev)", major);
 }
 
+bool toolchain_has_libfuzzer(struct toolchain *toolchain, const struct compiler *compiler) {
+    return compiler->clang && can_link(toolchain, compiler, "fuzzer", &(struct error){0});
+}
+
 static const struct compiler *examine(struct toolchain *toolchain, const char *name,
                                       unsigned sanitizers, struct error *error) {
-    struct compiler *compiler = arena_take(toolchain->arena, sizeof *compiler);
-    compiler->name = name;
-    if (!identify(toolchain, compiler, error))
+    struct compiler *compiler = toolchain_program(toolchain, name);
+    if (!compiler) {
+        error_set(error, "the compiler '%s' was not found", name);
+        error_hint(error, "install it, or name another with --compiler; `fuzzgate doctor` lists "
+                          "those that are here");
+    }
+    if (!compiler || !identify(toolchain, compiler, error))
         return NULL;
     for (size_t i = 0; sanitizer_names[i]; i++)
         if (sanitizers >> i & 1 && !can_link(toolchain, compiler, sanitizer_names[i], error))

@@ -11,22 +11,47 @@ size_t variants_for(const struct target *target, struct variant variants[MAX_VAR
     for (size_t i = 0; sanitizer_names[i]; i++) {
         unsigned bit = 1U << i;
         if (target->sanitizers & bit && (bit != SANITIZE_UNDEFINED || target->sanitizers == bit)) {
-            variants[count++] =
-                (struct variant){sanitizer_names[i], ROLE_VERIFY, bit | rider, NULL};
+            variants[count++] = (struct variant){sanitizer_names[i], ROLE_VERIFY, bit | rider,
+                                                 .engine = ENGINE_NATIVE};
             rider = 0;
         }
     }
-    if (target->builds == BUILDS_ONE) {
-        variants[0].roles |= ROLE_EXPLORE | ROLE_SOLVE;
-        return count;
+    /* Without sanitizers, the language's own checks are all there is. */
+    if (!count || target->builds != BUILDS_ONE) {
+        unsigned roles = count ? ROLE_EXPLORE : ROLE_EXPLORE | ROLE_VERIFY;
+        variants[count++] = (struct variant){"fast", roles, .engine = ENGINE_NATIVE};
     }
-    variants[count++] = (struct variant){"fast", ROLE_EXPLORE, 0, NULL};
-    variants[count++] = (struct variant){"trace", ROLE_SOLVE, 0, NULL};
+    if (target->builds == BUILDS_ONE)
+        variants[0].roles |= ROLE_EXPLORE | ROLE_SOLVE;
+    else
+        variants[count++] = (struct variant){"trace", ROLE_SOLVE, .engine = ENGINE_NATIVE};
     return count;
 }
 
-static void add_sanitizers(struct arena *arena, const struct variant *variant,
-                           struct strings *flags) {
+struct strings variant_command(struct arena *arena, const struct variant *variant) {
+    struct strings words = {0};
+    strings_add(arena, &words, variant->binary);
+    strings_extend(arena, &words, variant->arguments);
+    return words;
+}
+
+void variant_compiler_words(struct toolchain *toolchain, const struct variant *variant,
+                            struct strings *words) {
+    struct arena *arena = toolchain->arena;
+    const struct compiler *clang;
+    struct error ignored;
+    /* AFL++ passes a wide compare only once that is split into bytes. */
+    if (variant->engine == ENGINE_AFL)
+        STRINGS_ADD(arena, words, "env", "AFL_QUIET=1", "AFL_LLVM_LAF_TRANSFORM_COMPARES=1",
+                    "AFL_LLVM_LAF_SPLIT_COMPARES=1", "AFL_LLVM_LAF_SPLIT_SWITCHES=1");
+    if (variant->engine == ENGINE_HONGGFUZZ &&
+        toolchain_choose(toolchain, "clang", variant->sanitizers, &clang, &ignored))
+        STRINGS_ADD(arena, words, "env", arena_printf(arena, "HFUZZ_CC_PATH=%s", clang->path));
+    strings_add(arena, words, variant->compiler->path);
+}
+
+void variant_sanitizer_flags(struct arena *arena, const struct variant *variant,
+                             struct strings *flags) {
     for (size_t i = 0; sanitizer_names[i]; i++)
         if (variant->sanitizers >> i & 1)
             strings_add(arena, flags, arena_printf(arena, "-fsanitize=%s", sanitizer_names[i]));
@@ -53,7 +78,7 @@ void variant_code_flags(struct arena *arena, const struct variant *variant,
         STRINGS_ADD(arena, flags, "-fno-builtin", "-fno-optimize-sibling-calls");
     if (!variant->sanitizers)
         return;
-    add_sanitizers(arena, variant, flags);
+    variant_sanitizer_flags(arena, variant, flags);
     STRINGS_ADD(arena, flags, "-fno-omit-frame-pointer");
     /* That check would fire before ASan, and call a heap overflow undefined behaviour. */
     if (variant->sanitizers & SANITIZE_ADDRESS)
@@ -73,6 +98,11 @@ static void clang_feedback(struct arena *arena, const struct variant *variant,
 void variant_feedback_flags(const struct toolchain *toolchain, const struct variant *variant,
                             const struct compiler *compiler, struct strings *flags) {
     struct arena *arena = toolchain->arena;
+    /* The compilers of AFL++ and honggfuzz add their own. */
+    if (variant->engine == ENGINE_LIBFUZZER)
+        strings_add(arena, flags, "-fsanitize=fuzzer-no-link");
+    if (variant->engine != ENGINE_NATIVE)
+        return;
     if (compiler->clang) {
         clang_feedback(arena, variant, flags);
         return;
@@ -86,15 +116,20 @@ void variant_feedback_flags(const struct toolchain *toolchain, const struct vari
                     arena_printf(arena, "%s,%s", toolchain->own_path, REWRITE_GCC_COMMAND));
 }
 
+void variant_engine_flags(struct arena *arena, const struct variant *variant, const char *library,
+                          struct strings *flags) {
+    /* With the engine's main asked for by name, a main among the sources is an error and not a
+     * program that never fuzzes. */
+    if (variant->engine == ENGINE_NATIVE)
+        STRINGS_ADD(arena, flags, "-Wl,--undefined=fuzzgate_main", library,
+                    variant->roles == ROLE_SOLVE ? WRAP_COMPARES : NULL);
+    else if (variant->engine != ENGINE_HONGGFUZZ)
+        strings_add(arena, flags, "-fsanitize=fuzzer");
+}
+
 void variant_link_flags(struct arena *arena, const struct variant *variant,
                         const struct compiler *compiler, struct strings *flags) {
-    add_sanitizers(arena, variant, flags);
-    if (variant->roles == ROLE_SOLVE)
-        strings_add(arena, flags,
-                    "-Wl,--wrap=memcmp,--wrap=bcmp,--wrap=strcmp,--wrap=strncmp,--wrap=strcasecmp,"
-                    "--wrap=strncasecmp,--wrap=strstr,--wrap=strcasestr,--wrap=memmem");
-    else if (variant->roles & ROLE_SOLVE)
-        strings_add(arena, flags, "-Wl,--undefined=fuzzgate_text_hooks");
+    variant_sanitizer_flags(arena, variant, flags);
     /* As shared libraries, gcc's runtimes each read their own options and keep their own state. */
     if (!compiler->clang && variant->sanitizers)
         STRINGS_ADD(arena, flags, "-static-libasan", "-static-libubsan", "-static-libtsan");

@@ -7,15 +7,32 @@
 
 enum { MAX_VARIANTS = 5 };
 
+/* Shows the library's compares to a tracing build that has no sanitizer. */
+#define WRAP_COMPARES                                                                              \
+    "-Wl,--wrap=memcmp,--wrap=bcmp,--wrap=strcmp,--wrap=strncmp,--wrap=strcasecmp,"                \
+    "--wrap=strncasecmp,--wrap=strstr,--wrap=strcasestr,--wrap=memmem"
+
 struct variant {
-    const char *name;    /* fast, trace, or its first sanitizer */
-    unsigned roles;      /* the engine's `enum role` */
-    unsigned sanitizers; /* `enum sanitizer` */
-    const char *binary;  /* once it is built */
+    const char *name;                /* fast, trace, its first sanitizer, or another engine */
+    unsigned roles;                  /* the engine's `enum role` */
+    unsigned sanitizers;             /* `enum sanitizer` */
+    const char *binary;              /* once it is built */
+    enum engine engine;              /* the one that is linked into it */
+    struct strings arguments;        /* that always follow the binary */
+    const struct compiler *compiler; /* of C and C++ */
 };
 
 /* The sanitized ones come first: inputs are probed in this order. Returns how many. */
 size_t variants_for(const struct target *target, struct variant variants[MAX_VARIANTS]);
+
+/* The binary and its arguments. */
+struct strings variant_command(struct arena *arena, const struct variant *variant);
+
+/* The words that start its compiler. */
+void variant_compiler_words(struct toolchain *toolchain, const struct variant *variant,
+                            struct strings *words);
+void variant_sanitizer_flags(struct arena *arena, const struct variant *variant,
+                             struct strings *flags);
 
 /* The flags that decide how the code behaves, which a build without fuzzgate needs too. */
 void variant_code_flags(struct arena *arena, const struct variant *variant,
@@ -23,6 +40,9 @@ void variant_code_flags(struct arena *arena, const struct variant *variant,
 /* The flags that let the engine see it. */
 void variant_feedback_flags(const struct toolchain *toolchain, const struct variant *variant,
                             const struct compiler *compiler, struct strings *flags);
+/* What links the engine, from `library` if it is ours. */
+void variant_engine_flags(struct arena *arena, const struct variant *variant, const char *library,
+                          struct strings *flags);
 void variant_link_flags(struct arena *arena, const struct variant *variant,
                         const struct compiler *compiler, struct strings *flags);
 

@@ -12,8 +12,10 @@ enum { CONFIG_VERSION = 1, TIMEOUT_MAX_SECONDS = 86400 };
 
 const char *const posture_names[] = {"required", "optional", "held", NULL};
 const char *const sanitizer_names[] = {"address", "undefined", "thread", "memory", NULL};
-const char *const engine_names[] = {"auto", "native", NULL};
-const char *const kind_names[] = {"sources", NULL};
+const char *const engine_names[] = {"auto",  "native", "libfuzzer", "afl", "honggfuzz",
+                                    "blind", "go",     "atheris",   NULL};
+const char *const kind_names[] = {"sources", "build",  "prebuilt", "cargo",
+                                  "go",      "python", "command",  NULL};
 const char *const mean_names[] = {MEAN_NAMES, NULL};
 const char box_too_long_hint[] = "a gate is for minutes; longer fuzzing is a campaign, and until "
                                  "`fuzzgate campaign` exists, repeated runs build on one corpus";
@@ -40,7 +42,17 @@ static const struct key target_keys[] = {
     KEY(target, compiler, KEY_TEXT),
     KEY(target, sanitizers, KEY_CHOICES, .choices = sanitizer_names),
     KEY(target, builds, KEY_CHOICE, .choices = (const char *const[]){"all", "one", NULL}),
-    KEY(target, engine, KEY_CHOICE, .choices = engine_names),
+    {"engine", KEY_CHOICES, offsetof(struct target, engines), .choices = engine_names},
+    KEY(target, build, KEY_TEXT),
+    KEY(target, binary, KEY_TEXT),
+    KEY(target, cargo, KEY_TEXT),
+    KEY(target, features, KEY_WORDS),
+    KEY(target, default_features, KEY_FLAG),
+    KEY(target, go, KEY_TEXT),
+    KEY(target, python, KEY_TEXT),
+    KEY(target, toolchain, KEY_TEXT),
+    KEY(target, command, KEY_COMMAND),
+    KEY(target, fallback, KEY_COMMAND),
     KEY(target, title, KEY_TEXT),
     KEY(target, tags, KEY_LIST),
     KEY(target, posture, KEY_CHOICE, .choices = posture_names),
@@ -127,6 +139,14 @@ bool target_name_is_valid(const char *name) {
     return *name && strlen(name) <= TARGET_NAME_MAX_BYTES;
 }
 
+const char *target_name_from(struct arena *arena, const char *text) {
+    char *name = arena_copy(arena, (struct bytes){text, strnlen(text, 64)});
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && (*at != '-' || at == name))
+            *at = '_';
+    return name;
+}
+
 /* fuzzgate chooses these for each build; given here they would undo or duplicate its own. */
 static const char *reserved_flag(struct strings flags) {
     for (size_t i = 0; i < flags.count; i++)
@@ -135,6 +155,93 @@ static const char *reserved_flag(struct strings flags) {
              strstr(flags.items[i], "thread") || strstr(flags.items[i], "memory")))
             return flags.items[i];
     return NULL;
+}
+
+static bool check_engines(unsigned *engines, struct error *error) {
+    if (*engines & ENGINE_BIT(ENGINE_AUTO) && *engines != ENGINE_BIT(ENGINE_AUTO)) {
+        error_usage(error, "`auto` cannot be combined with other engines");
+        return error_hint(error, "name each engine, as in native,libfuzzer");
+    }
+    *engines &= ~ENGINE_BIT(ENGINE_AUTO);
+    return true;
+}
+
+bool engines_parse(struct arena *arena, const char *text, unsigned *engines, struct error *error) {
+    *engines = 0;
+    for (struct bytes rest = bytes_of(text); rest.data; rest = bytes_after(rest, ",")) {
+        const char *name = arena_copy(arena, bytes_trim(bytes_until(rest, ",")));
+        int index = text_index(name, engine_names);
+        if (index < 0) {
+            error_usage(error, "'%s' is not known", name);
+            return error_suggest(error, name, engine_names);
+        }
+        *engines |= ENGINE_BIT(index);
+    }
+    return check_engines(engines, error);
+}
+
+const char *engines_text(struct arena *arena, unsigned engines) {
+    struct strings names = {0};
+    for (size_t i = 0; i < ENGINE_COUNT; i++)
+        if (engines & ENGINE_BIT(i))
+            strings_add(arena, &names, engine_names[i]);
+    return names.count ? strings_join(arena, names, ",") : engine_names[ENGINE_AUTO];
+}
+
+/* A target's own key decides before one from `defaults`. */
+static bool choose_kind(struct target *target, const struct node *own, struct error *error) {
+    const bool given[] = {
+        [KIND_SOURCES] = target->sources.count > 0, [KIND_BUILD] = target->build != NULL,
+        [KIND_CARGO] = target->cargo != NULL,       [KIND_GO] = target->go != NULL,
+        [KIND_PYTHON] = target->python != NULL,     [KIND_COMMAND] = target->command.count > 0};
+    const char *first = NULL;
+    for (int inherited = 0; inherited < 2 && !first; inherited++)
+        for (size_t kind = 0; kind < LENGTH(given); kind++) {
+            if (!given[kind] || (!inherited && !node_get(own, kind_names[kind])))
+                continue;
+            if (first) {
+                error_usage(error, "target '%s' has both `%s` and `%s`", target->name, first,
+                            kind_names[kind]);
+                return error_hint(error, "keep one: each is a kind of target");
+            }
+            first = kind_names[kind];
+            target->kind = (enum kind)kind;
+        }
+    if (!first)
+        target->kind = KIND_PREBUILT;
+    if (first || target->binary)
+        return true;
+    error_usage(error, "target '%s' has no sources", target->name);
+    return error_hint(error,
+                      "add `sources: [fuzz/%s.c, src/*.c]`, or one of `build`, `binary`, `cargo`, "
+                      "`go`, `python` and `command`",
+                      target->name);
+}
+
+/* A key that would do nothing is more likely a mistake. */
+static bool check_own_keys(const struct target *target, const struct node *own,
+                           struct error *error) {
+    enum { C_KINDS = 1 << KIND_SOURCES | 1 << KIND_BUILD };
+    static const struct {
+        const char *key;
+        unsigned kinds;
+    } rules[] = {
+        {"cflags", C_KINDS},
+        {"ldflags", C_KINDS},
+        {"compiler", C_KINDS},
+        {"features", 1 << KIND_CARGO},
+        {"default_features", 1 << KIND_CARGO},
+        {"toolchain", 1 << KIND_CARGO | 1 << KIND_GO | 1 << KIND_PYTHON},
+        {"binary", 1 << KIND_BUILD | 1 << KIND_PREBUILT | 1 << KIND_CARGO | 1 << KIND_GO},
+        {"dict", ~(1U << KIND_GO)},
+    };
+    for (size_t i = 0; i < LENGTH(rules); i++)
+        if (node_get(own, rules[i].key) && !(rules[i].kinds >> target->kind & 1)) {
+            error_usage(error, "target '%s' has `%s`, which means nothing for a %s target",
+                        target->name, rules[i].key, kind_names[target->kind]);
+            return error_hint(error, "remove it");
+        }
+    return true;
 }
 
 static bool check_target(const struct target *target, struct error *error) {
@@ -146,10 +253,6 @@ static bool check_target(const struct target *target, struct error *error) {
         return error_hint(
             error, "use up to %d letters, digits and _ - . +, starting with a letter or digit",
             TARGET_NAME_MAX_BYTES);
-    }
-    if (target->sources.count == 0) {
-        error_usage(error, "target '%s' has no sources", target->name);
-        return error_hint(error, "add `sources: [fuzz/%s.c, src/*.c]`", target->name);
     }
     if (target->posture == POSTURE_HELD && !target->reason) {
         error_usage(error, "target '%s' is held without a reason", target->name);
@@ -192,9 +295,12 @@ static bool read_targets(const struct schema_reader *reader, const struct node *
         target->name = pair->key->text;
         target->line = pair->key->line;
         const char *what = arena_printf(reader->arena, "target '%s'", target->name);
-        if (!schema_read(reader, pair->value, what, target_keys, target))
+        if (pair->value->kind != NODE_NULL &&
+            !schema_read(reader, pair->value, what, target_keys, target))
             return false;
-        if (!check_target(target, reader->error))
+        if (!choose_kind(target, pair->value, reader->error) ||
+            !check_own_keys(target, pair->value, reader->error) ||
+            !check_engines(&target->engines, reader->error) || !check_target(target, reader->error))
             return schema_fail(reader, pair->key);
         *LIST_PUSH(reader->arena, targets) = target;
     }
@@ -208,8 +314,9 @@ bool config_parse(struct arena *arena, const char *path, struct bytes text, stru
     struct file file = {
         .config = config_defaults(),
         .base = {.weight = 1,
-                 .timeout = 10,
-                 .rss_limit = 4ULL << 30,
+                 .timeout = DEFAULT_TIMEOUT_SECONDS,
+                 .rss_limit = (uint64_t)DEFAULT_RSS_LIMIT_MIB << 20,
+                 .default_features = true,
                  .leaks = true,
                  .sanitizers = SANITIZE_ADDRESS | SANITIZE_UNDEFINED},
     };

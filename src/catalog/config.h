@@ -8,6 +8,8 @@ enum {
     CONFIG_MAX_BYTES = 1 << 20,
     BOX_MAX_SECONDS = 3600,
     TARGET_NAME_MAX_BYTES = 100,
+    DEFAULT_TIMEOUT_SECONDS = 10,
+    DEFAULT_RSS_LIMIT_MIB = 4096,
 };
 
 enum posture { POSTURE_REQUIRED, POSTURE_OPTIONAL, POSTURE_HELD };
@@ -17,6 +19,28 @@ enum sanitizer {
     SANITIZE_THREAD = 4,
     SANITIZE_MEMORY = 8
 };
+enum kind {
+    KIND_SOURCES,
+    KIND_BUILD,
+    KIND_PREBUILT,
+    KIND_CARGO,
+    KIND_GO,
+    KIND_PYTHON,
+    KIND_COMMAND
+};
+/* `auto` falls back along these, from native to blind. */
+enum engine {
+    ENGINE_AUTO,
+    ENGINE_NATIVE,
+    ENGINE_LIBFUZZER,
+    ENGINE_AFL,
+    ENGINE_HONGGFUZZ,
+    ENGINE_BLIND,
+    ENGINE_GO,
+    ENGINE_ATHERIS,
+    ENGINE_COUNT
+};
+#define ENGINE_BIT(engine) (1U << (engine))
 enum builds { BUILDS_ALL, BUILDS_ONE };
 enum flaky { FLAKY_INCONCLUSIVE, FLAKY_WARN };
 
@@ -34,13 +58,18 @@ struct retention {
 struct target {
     const char *name, *title, *reason;
     size_t line;
-    int posture, engine, builds;
+    enum kind kind;
+    int posture, builds;
+    unsigned engines; /* bits of `enum engine`; none for `auto` */
     struct strings tags,
         requires;
     double weight;
 
     struct strings sources, cflags, ldflags;
     const char *compiler;
+    const char *build, *binary, *cargo, *go, *python, *toolchain;
+    struct strings features, command, fallback;
+    bool default_features;
     unsigned sanitizers;
 
     const char *dict;
@@ -84,5 +113,18 @@ MUST_USE bool config_parse(struct arena *arena, const char *path, struct bytes t
 const char *config_route(const struct config *config, const char *outcome);
 
 bool target_name_is_valid(const char *name);
+
+/* `text`, made fit to be a target's name. */
+const char *target_name_from(struct arena *arena, const char *text);
+
+/* The name of its program, or of its Go test. */
+static inline const char *target_binary(const struct target *target) {
+    return target->binary ? target->binary : target->name;
+}
+
+/* Reads names with commas between them. */
+MUST_USE bool engines_parse(struct arena *arena, const char *text, unsigned *engines,
+                            struct error *error);
+const char *engines_text(struct arena *arena, unsigned engines);
 
 #endif

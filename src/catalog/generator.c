@@ -95,7 +95,7 @@ bool generator_verify(struct project *project, const struct target *target, stru
                       struct error *error) {
     struct arena *arena = &project->arena;
     struct strings differences = {0};
-    const char *seeds = project_seed_folder(project, target);
+    const char *seeds = target_seed_folder(arena, target);
     const char *copy;
     if (!folder_make_temporary(arena, &copy, error))
         return false;

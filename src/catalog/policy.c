@@ -1,11 +1,13 @@
 #include "catalog/policy.h"
 
 #include "base/files.h"
-#include "base/git.h"
+
 #include "base/text.h"
+#include "catalog/discover.h"
 #include "catalog/generator.h"
 #include "catalog/known.h"
 #include "catalog/sources.h"
+#include "catalog/tree.h"
 
 enum { NAMED_FILES = 3, SHA1_DIGITS = 40 };
 
@@ -42,25 +44,11 @@ static void put(json_t *set, const char *key) {
 }
 
 static void list_files(struct audit *audit) {
-    struct error ignored;
-    struct bytes tracked, others;
-    audit->in_git = GIT(audit->arena, NULL, &tracked, &ignored, "ls-files", "-z", "--cached") &&
-                    GIT(audit->arena, NULL, &others, &ignored, "ls-files", "-z", "--others",
-                        "--exclude-standard");
-    if (!audit->in_git) {
-        if (!folder_files(audit->arena, ".", &audit->files, &ignored))
-            add(audit->problems, ignored.message, ignored.hint);
-        for (size_t i = 0; i < audit->files.count; i++)
-            audit->files.items[i] += strlen("./");
-        return;
-    }
-    for (const char *path = tracked.data; path < tracked.data + tracked.size;
-         path += strlen(path) + 1) {
-        strings_add(audit->arena, &audit->files, path);
-        put(audit->tracked, path);
-    }
-    for (const char *path = others.data; path < others.data + others.size; path += strlen(path) + 1)
-        strings_add(audit->arena, &audit->files, path);
+    struct tree tree = tree_list(audit->arena);
+    audit->in_git = tree.in_git;
+    audit->files = tree.files;
+    for (size_t i = 0; i < tree.tracked; i++)
+        put(audit->tracked, tree.files.items[i]);
 }
 
 static void check_seeds(struct audit *audit, const struct target *target) {
@@ -86,34 +74,25 @@ static void check_seeds(struct audit *audit, const struct target *target) {
 
 static void check_target(struct audit *audit, const struct target *target) {
     struct dictionary dictionary = {0};
-    struct strings sources = {0};
     struct error error;
     json_t *list = target->posture == POSTURE_REQUIRED ? audit->problems : audit->warnings;
     if (!project_load_files(audit->project, target, &dictionary, &error))
         add(audit->problems, error.message, error.hint);
-    if (!sources_expand(audit->arena, target, &sources, &error))
+    if (!target_check_place(audit->arena, target, &error))
         add(list, arena_printf(audit->arena, "target '%s': %s", target->name, error.message),
             error.hint);
     check_seeds(audit, target);
 }
 
 static void check_harnesses(struct audit *audit) {
-    const struct targets *targets = &audit->project->config.targets;
-    for (size_t t = 0; t < targets->count; t++) {
-        struct strings sources = {0};
-        for (size_t i = 0; i < targets->items[t]->sources.count; i++)
-            pattern_expand(audit->arena, targets->items[t]->sources.items[i], &sources);
-        for (size_t i = 0; i < sources.count; i++)
-            put(audit->used, plain_path(audit, sources.items[i]));
-    }
-    for (size_t i = 0; i < audit->files.count; i++) {
-        const char *path = audit->files.items[i];
-        if (source_language(path) != LANGUAGE_NONE && !json_object_get(audit->used, path) &&
-            source_defines_harness(path))
-            add(audit->problems, arena_printf(audit->arena, "the harness %s is in no target", path),
-                "add a target for it; one with `posture: held` and a `reason` is listed but not "
-                "run");
-    }
+    struct harnesses lacking = harnesses_lacking(audit->project, audit->files);
+    for (const struct harness *one = lacking.items; one < lacking.items + lacking.count; one++)
+        add(audit->problems,
+            arena_printf(audit->arena, "the harness %s is in no target", one->label),
+            arena_printf(
+                audit->arena,
+                "add `%s: %s`; with `posture: held` and a `reason` it is listed but not run",
+                one->name, one->definition));
 }
 
 /* As other engines name the inputs that crash. */

@@ -5,15 +5,12 @@
 #include "base/text.h"
 #include "catalog/sources.h"
 
-#include <ctype.h>
 #include <unistd.h>
-
-static const char config_name[] = "fuzzgate.yaml";
 
 /* The nearest folder with a configuration, from `start` up to the top of the repository. */
 static const char *find_root(struct arena *arena, const char *start) {
     for (const char *folder = start;; folder = path_folder(arena, folder)) {
-        if (path_exists(path_join(arena, folder, config_name)))
+        if (path_exists(path_join(arena, folder, CONFIG_NAME)))
             return folder;
         if (path_exists(path_join(arena, folder, ".git")) || strcmp(folder, "/") == 0)
             return start;
@@ -80,7 +77,7 @@ bool project_open(struct project *project, const struct project_options *options
     project->cache = options->cache ? project_path(project, options->cache)
                                     : path_join(arena, project->state, "build");
     project->config_path = options->config            ? project_path(project, options->config)
-                           : path_exists(config_name) ? config_name
+                           : path_exists(CONFIG_NAME) ? CONFIG_NAME
                                                       : NULL;
     make_prefix(project, options, typed_in);
     return !project->config_path ||
@@ -122,12 +119,7 @@ static const char *adhoc_name(struct project *project, struct strings files) {
     for (size_t i = files.count; i-- > 0;)
         if (source_defines_harness(files.items[i]))
             harness = files.items[i];
-    const char *file = path_name(harness);
-    size_t size = (size_t)(strrchr(file, '.') - file);
-    char *name = arena_copy(&project->arena, (struct bytes){file, size < 64 ? size : 64});
-    for (char *at = name; *at; at++)
-        if (!isalnum((unsigned char)*at) && (*at != '-' || at == name))
-            *at = '_';
+    const char *name = target_name_from(&project->arena, path_stem(&project->arena, harness));
     bool taken = !*name || find_target(&project->config.targets, name);
     return taken ? arena_printf(&project->arena, "%s_files", name) : name;
 }
@@ -192,10 +184,9 @@ static bool unknown_target(struct project *project, const struct targets *all, c
         error_usage(error, "there is no target '%s'", name);
         return error_suggest(error, name, names.items);
     }
-    error_usage(error, "there is no %s in %s", config_name, project->root);
-    return error_hint(
-        error, "name the source files instead, as in `fuzzgate run fuzz.c parser.c`, or write one: "
-               "`targets: {parse: {sources: [fuzz.c, parser.c]}}`");
+    error_usage(error, "there is no %s in %s", CONFIG_NAME, project->root);
+    return error_hint(error, "`fuzzgate init` writes one; or name the source files, as in "
+                             "`fuzzgate run fuzz.c parser.c`");
 }
 
 bool project_select(struct project *project, struct strings names, bool remember,
@@ -238,8 +229,12 @@ const char *project_corpus_folder(struct project *project, const struct target *
     return arena_printf(&project->arena, "%s/corpus/%s", project->state, target->name);
 }
 
-const char *project_seed_folder(struct project *project, const struct target *target) {
-    return arena_printf(&project->arena, "fuzz/seeds/%s", target->name);
+const char *target_seed_folder(struct arena *arena, const struct target *target) {
+    if (target->kind != KIND_GO)
+        return arena_printf(arena, "fuzz/seeds/%s", target->name);
+    const char *folder =
+        arena_printf(arena, "%s/testdata/fuzz/%s", target->go, target_binary(target));
+    return path_relative(path_absolute(arena, "."), path_absolute(arena, folder));
 }
 
 bool project_seed_files(struct arena *arena, const struct target *target, struct strings *paths,
@@ -247,6 +242,7 @@ bool project_seed_files(struct arena *arena, const struct target *target, struct
     const char *own = arena_printf(arena, "fuzz/seeds/%s", target->name);
     bool ok = folder_files(arena, own, paths, error);
     struct strings places = {0};
+    strings_add(arena, &places, target_seed_folder(arena, target));
     for (size_t i = 0; i < target->seeds.count; i++)
         pattern_expand(arena, target->seeds.items[i], &places);
     for (size_t i = 0; ok && i < places.count; i++)

@@ -6,6 +6,8 @@
 #include "catalog/config.h"
 #include "catalog/dictionary.h"
 
+#define CONFIG_NAME "fuzzgate.yaml"
+
 /* As given on the command line; NULL where they were not. */
 struct project_options {
     const char *program; /* how fuzzgate was called */
@@ -42,7 +44,7 @@ const char *project_command(struct project *project, const char *const *words);
 
 const char *project_corpus_folder(struct project *project, const struct target *target);
 /* Where findings are promoted to. */
-const char *project_seed_folder(struct project *project, const struct target *target);
+const char *target_seed_folder(struct arena *arena, const struct target *target);
 /* The files in that folder and under the target's `seeds`. */
 MUST_USE bool project_seed_files(struct arena *arena, const struct target *target,
                                  struct strings *paths, struct error *error);

@@ -73,9 +73,10 @@ static bool read_scalar(const struct key *key, const char *text, void *field, st
     }
 }
 
-static void split_words(struct arena *arena, const char *text, struct strings *words) {
-    for (text += strspn(text, " \t\n"); *text; text += strspn(text, " \t\n")) {
-        struct bytes word = bytes_until(bytes_of(text), " \t\n");
+static void split_words(struct arena *arena, const char *text, const char *gaps,
+                        struct strings *words) {
+    for (text += strspn(text, gaps); *text; text += strspn(text, gaps)) {
+        struct bytes word = bytes_until(bytes_of(text), gaps);
         strings_add(arena, words, arena_copy(arena, word));
         text += word.size;
     }
@@ -105,7 +106,7 @@ static bool read_list(const struct schema_reader *reader, const struct key *key,
     else if (key->type == KEY_LIST)
         strings_add(reader->arena, list, whole->text);
     else
-        split_words(reader->arena, whole->text, list);
+        split_words(reader->arena, whole->text, key->choices ? ", \t\n" : " \t\n", list);
     return true;
 }
 

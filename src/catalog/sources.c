@@ -93,3 +93,28 @@ bool sources_expand(struct arena *arena, const struct target *target, struct str
     }
     return true;
 }
+
+bool build_is_script(const char *build) {
+    return (path_exists(build) && !path_is_folder(build)) ||
+           (!strpbrk(build, " \t\n") && (text_ends(build, ".sh") || strchr(build, '/')));
+}
+
+const char *cargo_manifest(struct arena *arena, const char *cargo) {
+    return text_ends(cargo, ".toml") ? cargo : path_join(arena, cargo, "Cargo.toml");
+}
+
+bool target_check_place(struct arena *arena, const struct target *target, struct error *error) {
+    if (target->kind == KIND_SOURCES)
+        return sources_expand(arena, target, &(struct strings){0}, error);
+    const char *const places[] = {
+        [KIND_BUILD] = target->build && build_is_script(target->build) ? target->build : NULL,
+        [KIND_CARGO] = target->cargo ? cargo_manifest(arena, target->cargo) : NULL,
+        [KIND_GO] = target->go,
+        [KIND_PYTHON] = target->python,
+        [KIND_COMMAND] = NULL};
+    if (!places[target->kind] || path_exists(places[target->kind]))
+        return true;
+    error_usage(error, "there is no '%s'", places[target->kind]);
+    return error_hint(error, "mend `%s` of target '%s'; paths are relative to the project's root",
+                      kind_names[target->kind], target->name);
+}

@@ -21,4 +21,14 @@ bool pattern_expand(struct arena *arena, const char *pattern, struct strings *pa
 MUST_USE bool sources_expand(struct arena *arena, const struct target *target,
                              struct strings *files, struct error *error);
 
+/* Checks that the files or folders which define a target of any kind are there. */
+MUST_USE bool target_check_place(struct arena *arena, const struct target *target,
+                                 struct error *error);
+
+/* Whether `build` names a script, and is no command. */
+bool build_is_script(const char *build);
+
+/* The Cargo.toml that `cargo` stands for. */
+const char *cargo_manifest(struct arena *arena, const char *cargo);
+
 #endif

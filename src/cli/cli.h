@@ -69,6 +69,7 @@ bool call_report_findings(struct call *call);
 MUST_USE bool call_choice(struct call *call, const char *flag, const char *value,
                           const char *const *names, int *index);
 
+enum status command_init(struct call *call);
 enum status command_run(struct call *call);
 enum status command_replay(struct call *call);
 enum status command_build(struct call *call);

@@ -3,21 +3,23 @@
 #define ANY SIZE_MAX
 
 const struct subcommand commands[] = {
+    {"init", "", "find the project's harnesses and write fuzzgate.yaml",
+     "--build-time --compiler --dry-run", 0, 0, command_init},
     {"run", "[TARGET... | SOURCE...]", "the gate: build, replay, fuzz, triage, and give a verdict",
      "--time --build-time --jobs --seed --runs --engine --compiler --shard --fail-fast --stats "
      "--dry-run",
      0, ANY, command_run},
     {"replay", "[TARGET...]", "the regression gate: run the committed seeds, without fuzzing",
      "--time --build-time --jobs --compiler --shard --fail-fast --dry-run", 0, ANY, command_replay},
-    {"build", "[TARGET...]", "build only", "--build-time --jobs --compiler --shard", 0, ANY,
-     command_build},
+    {"build", "[TARGET...]", "build only", "--build-time --jobs --engine --compiler --shard", 0,
+     ANY, command_build},
     {"probe", "TARGET FILE...", "run given inputs: clean, finding, or did not run",
      "--time --build-time --compiler", 2, ANY, command_probe},
     {"list", "", "list the targets", "--kind --tag --posture", 0, 0, command_list},
     {"check", "[TARGET...]",
      "check the catalogue, dictionaries and seeds, without running a target", "", 0, ANY,
      command_check},
-    {"doctor", "", "say which compilers and sanitizers work here", "--compiler", 0, 0,
+    {"doctor", "", "say which toolchains, sanitizers and engines work here", "--compiler", 0, 0,
      command_doctor},
     {"report", "[RUN]", "print the receipt of a run, by default the last", "--format --output", 0,
      1, command_report},

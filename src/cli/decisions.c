@@ -3,6 +3,7 @@
 #include "base/git.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "corpus/go_input.h"
 
 #include <unistd.h>
 
@@ -56,24 +57,39 @@ static bool promote(struct call *call, const json_t *finding, json_t *result) {
     if (!call_target(call, json_text(finding, "target"), &target))
         return false;
     const char *first =
-        arena_printf(&call->arena, "%s/finding-%s", project_seed_folder(&call->project, target),
+        arena_printf(&call->arena, "%s/finding-%s", target_seed_folder(&call->arena, target),
                      json_text(finding, "id"));
     const char *path = first;
     bool ok = ledger_read_input(&call->ledger, finding, &input, &call->error);
+    bool go = target->kind == KIND_GO;
+    if (ok &&
+        (is_go_added_seeds(buffer_view(&input)) || json_text_is(finding, "kind", PROPERTY_KIND)))
+        ok = error_usage(&call->error,
+                         "%s has no input to promote: the project's own test shows it already",
+                         json_text(finding, "id"));
+    if (ok && go) {
+        go_input_from(buffer_view(&input), &present);
+        buffer_set(&input, buffer_view(&present));
+    }
     /* A seed that is there guards against an earlier form of the defect. */
     for (int n = 2; file_read(path, FINDING_MAX_BYTES, &present, &ignored) &&
                     !bytes_equal(buffer_view(&present), buffer_view(&input));
          n++)
         path = arena_printf(&call->arena, "%s-%d", first, n);
-    ok = ok && protect_seeds(&call->error) && file_replace(path, buffer_view(&input), &call->error);
+    ok = ok && (go || protect_seeds(&call->error)) &&
+         file_replace(path, buffer_view(&input), &call->error);
     buffer_release(&input);
     buffer_release(&present);
     if (!ok)
         return false;
     json_put_text(result, "seed", path);
-    page_line(&call->page, STYLE_PLAIN,
-              "Wrote %s. Commit it with %s: `fuzzgate replay` then guards the fix.", path,
-              attributes_path);
+    if (go)
+        page_line(&call->page, STYLE_PLAIN,
+                  "Wrote %s. Commit it: `go test` and `fuzzgate replay` then guard the fix.", path);
+    else
+        page_line(&call->page, STYLE_PLAIN,
+                  "Wrote %s. Commit it with %s: `fuzzgate replay` then guards the fix.", path,
+                  attributes_path);
     if (GIT(&call->arena, NULL, NULL, &ignored, "check-ignore", "-q", "--", path))
         page_line(&call->page, STYLE_WARN, "git ignores that path: add it with `git add -f`.");
     return true;

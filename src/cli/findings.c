@@ -116,6 +116,11 @@ enum status command_findings_bundle(struct call *call) {
     if (!load_with_target(call, &target) ||
         !builder_init(&builder, &call->project, false, &call->error))
         return STATUS_ERROR;
+    if (json_text_is(call->document, "kind", PROPERTY_KIND)) {
+        error_usage(&call->error,
+                    "that finding has no input: the target's `fallback` command shows it");
+        return STATUS_ERROR;
+    }
     build_prepare(&builder, target, &build);
     if (build.obstacle.reason)
         return call_report_obstacle(call, call->document, target->name, build.obstacle);
@@ -146,7 +151,7 @@ enum status command_findings_bundle(struct call *call) {
         return STATUS_ERROR;
     json_put_text(call->document, "path", path);
     page_line(&call->page, STYLE_PLAIN,
-              "Wrote %s. Its reproduce.sh needs a checkout and a compiler, and not fuzzgate.",
+              "Wrote %s. Its reproduce.sh needs a checkout and its toolchain, and not fuzzgate.",
               path);
     return STATUS_PASS;
 }

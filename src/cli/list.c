@@ -1,12 +1,12 @@
 #include "cli/cli.h"
 
-static json_t *target_json(const struct target *target) {
-    json_t *item =
-        json_pack("{s:s, s:s, s:s, s:o}", "name", target->name, "kind", kind_names[0], "posture",
-                  posture_names[target->posture], "tags", json_from_strings(target->tags));
+static json_t *target_json(struct arena *arena, const struct target *target) {
+    json_t *item = json_pack("{s:s, s:s, s:s, s:o}", "name", target->name, "kind",
+                             kind_names[target->kind], "posture", posture_names[target->posture],
+                             "tags", json_from_strings(target->tags));
     json_put_text(item, "title", target->title);
     json_put_text(item, "reason", target->reason);
-    json_put_text(item, "engine", engine_names[target->engine]);
+    json_put_text(item, "engine", engines_text(arena, target->engines));
     json_object_set_new(item, "sources", json_from_strings(target->sources));
     return item;
 }
@@ -36,10 +36,11 @@ enum status command_list(struct call *call) {
     json_object_set_new(call->document, "targets", items);
     for (size_t i = 0; i < all.count; i++) {
         if ((options->posture && all.items[i]->posture != posture) ||
+            (options->kind && (int)all.items[i]->kind != kind) ||
             (options->tag && !strings_contain(all.items[i]->tags, options->tag)))
             continue;
         *LIST_PUSH(&call->arena, &shown) = all.items[i];
-        json_array_append_new(items, target_json(all.items[i]));
+        json_array_append_new(items, target_json(&call->arena, all.items[i]));
     }
     if (!shown.count) {
         error_usage(&call->error, "no target matches the filter");
@@ -49,8 +50,8 @@ enum status command_list(struct call *call) {
     for (size_t i = 0; i < shown.count; i++) {
         const struct target *target = shown.items[i];
         page_put(&call->page, STYLE_STRONG, "%-*s", column_width(items, "name", 0), target->name);
-        page_put(&call->page, STYLE_PLAIN, "  %s  %-8s", kind_names[0],
-                 posture_names[target->posture]);
+        page_put(&call->page, STYLE_PLAIN, "  %-*s  %-8s", column_width(items, "kind", 0),
+                 kind_names[target->kind], posture_names[target->posture]);
         if (target->title)
             page_put(&call->page, STYLE_PLAIN, "  %s", target->title);
         if (target->tags.count)

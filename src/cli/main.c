@@ -61,7 +61,7 @@ static enum status dispatch(struct call *call, struct strings words) {
         return STATUS_ERROR;
     /* A broken configuration is no reason not to say what the machine can do. */
     if (!project_open(&call->project, &call->options.project, &call->error) &&
-        (command->run != command_doctor || !call->project.root))
+        ((command->run != command_doctor && command->run != command_init) || !call->project.root))
         return STATUS_ERROR;
     enum status status = command->run(call);
     if (status == STATUS_ERROR || !call->ledger.failed)

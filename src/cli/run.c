@@ -19,7 +19,9 @@ static bool make_request(struct call *call, enum mode mode, struct request *requ
                                 .shards = options->shard.count,
                                 .fail_fast = options->fail_fast,
                                 .dry = options->dry_run};
-    return call_choice(call, "--engine", options->engine, engine_names, &request->engine);
+    return !options->engine ||
+           engines_parse(&call->arena, options->engine, &request->engines, &call->error) ||
+           error_locate(&call->error, "--engine");
 }
 
 static enum status show_plan(struct call *call, struct gate *gate) {
@@ -53,6 +55,7 @@ static enum status run_gate(struct call *call, enum mode mode, bool only_build) 
     struct gate gate;
     if (!make_request(call, mode, &request))
         return STATUS_ERROR;
+    request.for_fuzzing = only_build;
     bool ok = gate_plan(&gate, &call->project, request, terminal_open(&terminal), &call->error) &&
               (!only_build || gate_build(&gate, &call->error));
     enum status status = !ok                         ? STATUS_ERROR

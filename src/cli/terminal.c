@@ -51,7 +51,10 @@ static void on_building(void *context, size_t done, size_t all) {
     struct terminal *terminal = context;
     struct page page = erase(terminal), passing = {0};
     if (terminal->redraws) {
-        page_line(&passing, STYLE_PLAIN, "building: %zu of %zu steps", done, all);
+        page_put(&passing, STYLE_PLAIN, "building");
+        if (all)
+            page_put(&passing, STYLE_PLAIN, ": %zu of %zu steps", done, all);
+        page_end_line(&passing);
         draw(terminal, &page, &passing);
     } else if (!terminal->told_building) {
         page_line(&page, STYLE_PLAIN, "building");

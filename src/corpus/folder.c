@@ -21,6 +21,14 @@ bool corpus_save(const char *folder, struct bytes input, bool *added, struct err
     return ok;
 }
 
+bool corpus_inherited(struct arena *arena, const char *folder, struct strings others,
+                      struct strings *paths, struct error *error) {
+    bool ok = folder_files(arena, folder, paths, error);
+    for (size_t i = 0; ok && i < others.count; i++)
+        ok = folder_files(arena, others.items[i], paths, error);
+    return ok;
+}
+
 static int by_size(const void *left, const void *right) {
     const struct corpus_file *a = left, *b = right;
     return a->size != b->size ? (a->size < b->size ? -1 : 1) : strcmp(a->path, b->path);

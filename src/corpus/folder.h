@@ -22,6 +22,10 @@ struct corpus {
 /* Saving a duplicate succeeds and changes nothing. */
 MUST_USE bool corpus_save(const char *folder, struct bytes input, bool *added, struct error *error);
 
+/* Adds the files of the grown corpus, and of other tools' folders. */
+MUST_USE bool corpus_inherited(struct arena *arena, const char *folder, struct strings others,
+                               struct strings *paths, struct error *error);
+
 /* Smallest first. */
 MUST_USE bool corpus_list(struct arena *arena, const char *folder, struct corpus *corpus,
                           struct error *error);

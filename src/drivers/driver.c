@@ -1,11 +1,11 @@
 #include "drivers/driver.h"
 
-static const struct driver *const drivers[] = {&native_driver};
-
-/* `auto` has no driver of its own, and gets the first. */
-const struct driver *driver_for(int engine) {
-    for (size_t i = 0; i < LENGTH(drivers); i++)
-        if (strcmp(drivers[i]->name, engine_names[engine]) == 0)
-            return drivers[i];
-    return drivers[0];
+const struct driver *driver_for(enum engine engine) {
+    static const struct driver *const drivers[ENGINE_COUNT] = {
+        [ENGINE_NATIVE] = &native_driver,   [ENGINE_LIBFUZZER] = &libfuzzer_driver,
+        [ENGINE_AFL] = &afl_driver,         [ENGINE_HONGGFUZZ] = &honggfuzz_driver,
+        [ENGINE_BLIND] = &blind_driver,     [ENGINE_GO] = &go_driver,
+        [ENGINE_ATHERIS] = &atheris_driver,
+    };
+    return drivers[engine];
 }

@@ -20,15 +20,18 @@ struct incident {
 struct assignment {
     const struct build *build;
     struct dictionary dictionary;
-    struct strings seeds;
+    struct strings seeds; /* for a guest, the corpus too */
     const char *corpus_folder, *log_folder;
     uint64_t seed;
     uint64_t runs;        /* 0 to fuzz until it is told to stop */
     size_t most_cores;    /* with `runs`, it has to get all of these to finish */
     double load_seconds;  /* the most that reading the corpus may take */
+    bool shares;          /* another engine works on the same corpus */
     bool rest_by_exiting; /* there are too many targets to keep the processes of each */
     /* False if the incident has to wait; it is then offered again. */
     bool (*report)(void *context, const struct incident *incident);
+    /* Told of each input that it has added to the corpus. */
+    void (*kept)(void *context, struct bytes input);
     void *context;
 };
 
@@ -47,13 +50,17 @@ struct tally {
     double first_execution; /* by `now`; 0 if it has not come */
     double stalled;         /* how long the longest of the present inputs has been running */
     bool leaks_unchecked;
-    bool finished; /* it has made its `runs` */
-    bool at_rest;  /* it has no core, and the sanitizers have seen all that it kept */
+    bool finished;          /* it has made its `runs` */
+    bool at_rest;           /* it has no core, and the sanitizers have seen all that it kept */
+    const char *refutation; /* the output of a property test that failed */
     struct obstacle obstacle;
 };
 
 struct driver {
     const char *name;
+    /* It is another program. It replays no seeds for us, and rests only by ending. */
+    bool guest;
+    bool reviewed; /* it looks for no leaks, so the probe runs what it keeps */
     /* Sets `*fuzzer` even when it fails, for `close`. */
     bool (*open)(const struct assignment *assignment, void **fuzzer, struct error *error);
     /* Fuzzes on `cores`, or comes to rest if that is 0; reports incidents; saves what was kept. */
@@ -62,11 +69,13 @@ struct driver {
     /* Ends the workers. An input that has been running for `patience` is reported as a hang. */
     bool (*stop)(void *fuzzer, double patience, struct error *error);
     void (*close)(void *fuzzer);
+    /* Takes an input that another engine has kept. May be NULL. */
+    void (*feed)(void *fuzzer, struct bytes input);
 };
 
-extern const struct driver native_driver;
+extern const struct driver native_driver, blind_driver, libfuzzer_driver, atheris_driver,
+    afl_driver, honggfuzz_driver, go_driver, property_driver;
 
-/* The driver for one of `engine_names`. */
-const struct driver *driver_for(int engine);
+const struct driver *driver_for(enum engine engine);
 
 #endif

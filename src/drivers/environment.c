@@ -1,10 +1,10 @@
 #include "drivers/environment.h"
 
 #include "base/files.h"
+#include "base/process.h"
 #include "base/text.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 struct runtime {
     const char *variable;
@@ -16,7 +16,8 @@ struct runtime {
 static const struct runtime runtimes[] = {
     {"ASAN_OPTIONS", offsetof(struct suppressions, address),
      "detect_stack_use_after_return=1:quarantine_size_mb=32",
-     "quarantine_size_mb=16:max_uar_stack_size_log=16:print_legend=0", "poison_heap=1"},
+     "quarantine_size_mb=16:max_uar_stack_size_log=16:print_legend=0",
+     "poison_heap=1:verify_asan_link_order=0"},
     {"LSAN_OPTIONS", offsetof(struct suppressions, leak), "print_suppressions=0", "", ""},
     {"UBSAN_OPTIONS", offsetof(struct suppressions, undefined), "", "", "print_stacktrace=1"},
     {"TSAN_OPTIONS", offsetof(struct suppressions, thread), "second_deadlock_stack=1", "",
@@ -29,12 +30,10 @@ static const char forced_in_all[] =
     "abort_on_error=0:exitcode=77:log_path=stderr:color=never:handle_segv=1:handle_abort=1:"
     "handle_sigill=1:handle_sigfpe=1:handle_sigbus=1:handle_sigtrap=1:print_summary=1";
 
-static const char *value_in(struct strings variables, const char *name) {
-    for (size_t i = 0; i < variables.count; i++)
-        if (text_starts(variables.items[i], name) && variables.items[i][strlen(name)] == '=')
-            return variables.items[i] + strlen(name) + 1;
-    return NULL;
-}
+/* AFL++ looks for some of these words, and starts only if they are there. */
+static const char forced_to_abort[] =
+    "abort_on_error=1:detect_leaks=0:symbolize=0:exit_code=86:handle_segv=0:handle_abort=0:"
+    "handle_sigill=0:handle_sigfpe=0:handle_sigbus=0:handle_sigtrap=0";
 
 static const char *suppressions_of(struct arena *arena, const struct target *target,
                                    const struct runtime *runtime) {
@@ -56,7 +55,7 @@ static const char *suppressions_of(struct arena *arena, const struct target *tar
 /* Suppressions match on names, which the runtime then has to look up by itself. */
 static bool has_suppressions(struct arena *arena, const struct target *target) {
     for (size_t i = 0; i < LENGTH(runtimes); i++) {
-        const char *own = value_in(target->env, runtimes[i].variable);
+        const char *own = environment_value(target->env, runtimes[i].variable);
         if (suppressions_of(arena, target, &runtimes[i]) || (own && strstr(own, "suppressions=")))
             return true;
     }
@@ -65,13 +64,14 @@ static bool has_suppressions(struct arena *arena, const struct target *target) {
 
 static const char *options_of(struct arena *arena, const struct target *target,
                               const struct runtime *runtime, enum purpose purpose) {
-    const char *own = value_in(target->env, runtime->variable);
+    const char *own = environment_value(target->env, runtime->variable);
     const char *suppressions = suppressions_of(arena, target, runtime);
     bool names = purpose == PURPOSE_READER || has_suppressions(arena, target);
+    bool fuzzing = purpose == PURPOSE_FUZZ || purpose == PURPOSE_ABORT;
     const char *parts[] = {
         runtime->usual,
-        purpose == PURPOSE_FUZZ ? runtime->when_fuzzing : "",
-        purpose == PURPOSE_FUZZ && !names ? "malloc_context_size=6" : "",
+        fuzzing ? runtime->when_fuzzing : "",
+        fuzzing && !names ? "malloc_context_size=6" : "",
         /* Refused at once, where the runtime would first fill the block's shadow. */
         strcmp(runtime->variable, "ASAN_OPTIONS") == 0
             ? arena_printf(arena, "max_allocation_size_mb=%llu",
@@ -86,7 +86,7 @@ static const char *options_of(struct arena *arena, const struct target *target,
         runtime->forced,
         target->leaks ? "detect_leaks=1" : "detect_leaks=0",
         strcmp(runtime->variable, "LSAN_OPTIONS") == 0 ? "" : "halt_on_error=1",
-        forced_in_all,
+        purpose == PURPOSE_ABORT ? forced_to_abort : forced_in_all,
         names ? "symbolize=1" : "symbolize=0",
         purpose == PURPOSE_READER ? ""
                                   : "strip_path_prefix='':stack_trace_format='    #%n %p  (%m+%o)'",
@@ -99,7 +99,7 @@ static const char *options_of(struct arena *arena, const struct target *target,
 }
 
 static void add_unless_set(struct arena *arena, struct strings *variables, const char *variable) {
-    if (!value_in(*variables, arena_copy(arena, bytes_until(bytes_of(variable), "="))))
+    if (!environment_value(*variables, variable))
         strings_add(arena, variables, variable);
 }
 
@@ -114,7 +114,5 @@ void environment_of_target(struct arena *arena, const struct target *target, enu
 void environment_whole(struct arena *arena, const struct target *target, enum purpose purpose,
                        struct strings *variables) {
     environment_of_target(arena, target, purpose, variables);
-    for (char **variable = environ; *variable; variable++)
-        if (!text_starts(*variable, "FUZZGATE_"))
-            add_unless_set(arena, variables, *variable);
+    environment_inherit(arena, variables);
 }

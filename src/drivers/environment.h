@@ -6,6 +6,7 @@
 
 enum purpose {
     PURPOSE_FUZZ,  /* speed counts */
+    PURPOSE_ABORT, /* likewise, for an engine that sees a fault only as a signal */
     PURPOSE_PROBE, /* full reports count */
     PURPOSE_READER /* a person reads the report, with no fuzzgate to symbolise it */
 };

@@ -1,23 +1,16 @@
 #include "drivers/host.h"
 
 #include "base/events.h"
+#include "base/files.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "drivers/environment.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
-enum {
-    MAX_FAILED_STARTS = 12, /* some runtimes die before main on one start in four */
-    START_SECONDS = 120,
-    START_LOG_BYTES = 1 << 23,
-    SHOWN_LOG_BYTES = 2000,
-};
+enum { START_LOG_BYTES = 1 << 23, PANIC_FRAMES = 12 };
 
 bool host_open(struct host *host, const struct build *build, const struct variant *variants,
                size_t count, bool probing, struct settings settings, const struct inputs *inputs,
@@ -32,15 +25,12 @@ bool host_open(struct host *host, const struct build *build, const struct varian
     settings.disabled_means = target->disable_means;
     settings.check_leaks = target->leaks;
     settings.favour_values = target->value_profile;
+    settings.runtime_frames = target->kind == KIND_CARGO ? PANIC_FRAMES : 0;
     crew->magic = PROTOCOL_MAGIC;
     crew->member_count = (uint32_t)count;
     crew->settings = settings;
     for (size_t i = 0; i < count; i++) {
-        int fd = memfd_create("fuzzgate-log", MFD_CLOEXEC);
-        if (fd < 0)
-            return error_system(error, "make", "a worker's log");
-        fcntl(fd, F_SETFL, O_APPEND);
-        host->posts[host->count++] = (struct post){.variant = &variants[i], .log_fd = fd};
+        host->posts[host->count++] = (struct post){.variant = &variants[i]};
         crew->members[i].roles = probing ? ROLE_PROBE : variants[i].roles;
         /* Sanitizers and tracing are not the target's own time. */
         if (variants[i].roles & ROLE_EXPLORE && target->slow)
@@ -48,6 +38,14 @@ bool host_open(struct host *host, const struct build *build, const struct varian
     }
     environment_whole(&host->arena, target, probing ? PURPOSE_PROBE : PURPOSE_FUZZ,
                       &host->environment);
+    if (!variants->arguments.count)
+        return true;
+    if (!folder_make_temporary(&host->arena, &host->scratch, error))
+        return false;
+    STRINGS_ADD(&host->arena, &host->environment,
+                arena_printf(&host->arena, RUNNER_INPUT_VARIABLE "=%s/input", host->scratch),
+                arena_printf(&host->arena, RUNNER_LIMIT_VARIABLE "=%llu",
+                             (unsigned long long)target->rss_limit));
     return true;
 }
 
@@ -63,54 +61,37 @@ void host_stop(struct host *host) {
 void host_close(struct host *host) {
     host_stop(host);
     for (size_t i = 0; i < host->count; i++)
-        close(host->posts[i].log_fd);
+        log_close(&host->posts[i].log);
+    if (host->scratch)
+        path_remove(host->scratch);
     shared_close(&host->shared);
     arena_release(&host->arena);
     *host = (struct host){0};
 }
 
-static uint64_t log_size(const struct post *post) {
-    struct stat status;
-    return fstat(post->log_fd, &status) == 0 ? (uint64_t)status.st_size : 0;
-}
-
 void host_log(const struct host *host, size_t member, bool child_only, struct buffer *out) {
-    const struct post *post = &host->posts[member];
-    uint64_t end = log_size(post), start = end > LOG_TAIL_BYTES ? end - LOG_TAIL_BYTES : 0;
-    uint64_t child_start = host->crew->members[member].log_start;
-    if (child_only && child_start > start && child_start <= end)
-        start = child_start;
-    buffer_truncate(out, 0);
-    ssize_t size = pread(post->log_fd, buffer_reserve(out, end - start), end - start, (off_t)start);
-    buffer_truncate(out, size > 0 ? (size_t)size : 0);
-}
-
-static void cap_log(struct post *post) {
-    uint64_t size = log_size(post);
-    if (size > post->log_dropped + 2 * (uint64_t)LOG_TAIL_BYTES) {
-        post->log_dropped = size - LOG_TAIL_BYTES;
-        fallocate(post->log_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
-                  (off_t)post->log_dropped);
-    }
+    log_tail(&host->posts[member].log, child_only ? host->crew->members[member].log_start : 0, out);
 }
 
 static void start(struct host *host, size_t index) {
     struct post *post = &host->posts[index];
     struct arena arena = {0};
     struct error error;
-    struct launch launch = {.for_target = true,
+    bool ok = log_reset(&post->log, &error);
+    struct launch launch = {.argv = variant_command(&arena, post->variant),
+                            .for_target = true,
                             .fd_count = 4,
-                            .fds = {{post->log_fd, STDERR_FILENO},
+                            .fds = {{post->log.fd, STDERR_FILENO},
                                     {host->shared.fd, CREW_FD},
                                     {host->inputs->shared.fd, POOL_FD},
                                     {events_notify_fd(), NOTIFY_FD}}};
-    strings_add(&arena, &launch.argv, post->variant->binary);
+
     strings_extend(&arena, &launch.environment, host->environment);
     strings_add(&arena, &launch.environment, arena_printf(&arena, WORKER_VARIABLE "=%zu", index));
     host->crew->members[index].ready = 0;
     post->started = now();
-    post->log_dropped = 0;
-    if (ftruncate(post->log_fd, 0) != 0 || !process_start(&launch, &post->pid, &error))
+
+    if (!ok || !process_start(&launch, &post->pid, &error))
         host->obstacle = (struct obstacle){
             arena_printf(&host->arena, "its %s build could not be started", post->variant->name),
             "check that programs may run from the build cache; --cache moves it", NULL};
@@ -160,14 +141,14 @@ static void poll_post(struct host *host, size_t index) {
         post->ready = host->crew->members[index].ready;
         if (post->ready)
             post->failed_starts = 0;
-        else if (log_size(post) > START_LOG_BYTES)
+        else if (log_size(&post->log) > START_LOG_BYTES)
             fail_start(host, index, "printed without end", true);
         else if (now() > post->started + later(START_SECONDS, host->build->target->timeout))
             fail_start(host, index, "hung", false);
     }
     if (!post->pid && !host->obstacle.reason)
         start(host, index);
-    cap_log(post);
+    log_cap(&post->log);
 }
 
 bool host_poll(struct host *host) {

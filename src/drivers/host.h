@@ -4,15 +4,22 @@
 
 #include "build/build.h"
 #include "drivers/inputs.h"
+#include "drivers/log.h"
 #include "engine/protocol.h"
+
+enum {
+    MAX_FAILED_STARTS = 12, /* some runtimes die before main on one start in four */
+    START_SECONDS = 120,
+    SHOWN_LOG_BYTES = 2000,
+};
 
 struct post {
     const struct variant *variant;
     pid_t pid; /* 0 while it is not running */
-    int log_fd, failed_starts;
+    struct log log;
+    int failed_starts;
     bool ready;
     double started;
-    uint64_t log_dropped; /* bytes at the start of the log that were given back */
 };
 
 struct host {
@@ -22,6 +29,7 @@ struct host {
     struct shared shared;
     struct crew *crew; /* NULL until it is opened */
     struct strings environment;
+    const char *scratch; /* where the runner of a command puts its input */
     size_t count;
     struct post posts[CREW_MAX_MEMBERS];
     struct obstacle obstacle; /* once the crew cannot go on */

@@ -29,8 +29,20 @@ static bool native_open(const struct assignment *assignment, void **fuzzer, stru
     struct native *native = *fuzzer = memory_zeroed(sizeof *native);
     native->assignment = *assignment;
     native->shifts = arena_take(&native->arena, assignment->most_cores * sizeof *native->shifts);
-    bool ok = stock_load(&native->stock, assignment, error);
+    bool ok = stock_load(&native->stock, &native->assignment, error);
     native->stock.settings.counted = assignment->runs != 0;
+    return ok;
+}
+
+/* The same engine, on a harness that starts a process for each input and sees none of its edges. */
+static bool blind_open(const struct assignment *assignment, void **fuzzer, struct error *error) {
+    bool ok = native_open(assignment, fuzzer, error);
+    struct native *native = *fuzzer;
+    struct build *build = arena_take(&native->arena, sizeof *build);
+    *build = *assignment->build;
+    build->variants[0] = build->guests[ENGINE_BLIND];
+    build->variant_count = 1;
+    native->assignment.build = build;
     return ok;
 }
 
@@ -202,7 +214,8 @@ static uint64_t within(uint64_t value, uint64_t low, uint64_t high) {
     return (value < low ? low : value > high ? high : value) - low;
 }
 
-static void tally_member(const struct member *member, unsigned roles, struct tally *tally) {
+static void tally_member(const struct member *member, const struct variant *variant,
+                         struct tally *tally) {
     uint64_t started = member->turn_started_ns, time = clock_ns();
     double seconds =
         (double)(member->nanoseconds + (started && started < time ? time - started : 0)) / 1e9;
@@ -219,9 +232,9 @@ static void tally_member(const struct member *member, unsigned roles, struct tal
     if (member->first_turn_ns &&
         (!tally->first_execution || (double)member->first_turn_ns / 1e9 < tally->first_execution))
         tally->first_execution = (double)member->first_turn_ns / 1e9;
-    if (roles & ROLE_EXPLORE)
+    if (variant->roles & ROLE_EXPLORE && !variant->arguments.count)
         tally->edges = most(tally->edges, member->edges);
-    if (roles & ROLE_VERIFY) {
+    if (variant->sanitizers) {
         tally->sanitized_executions += member->executions;
         tally->sanitized_seconds += seconds;
     }
@@ -247,7 +260,7 @@ static void native_tally(const void *fuzzer, struct tally *tally) {
         for (size_t i = 0; i < shift->host.count; i++) {
             const struct member *member = &shift->host.crew->members[i];
             unsigned roles = shift->host.posts[i].variant->roles;
-            tally_member(member, roles, tally);
+            tally_member(member, shift->host.posts[i].variant, tally);
             if (roles & ROLE_VERIFY && member->next_inherited < replayed)
                 replayed = member->next_inherited;
         }
@@ -305,5 +318,15 @@ static void native_close(void *fuzzer) {
     free(native);
 }
 
-const struct driver native_driver = {"native",     native_open, native_poll,
-                                     native_tally, native_stop, native_close};
+static void native_feed(void *fuzzer, struct bytes input) {
+    struct native *native = fuzzer;
+    if (native->stock.inputs.pool && input.size <= native->stock.settings.history_bytes / 2)
+        inputs_add(&native->stock.inputs, input, RECORD_CORPUS);
+}
+
+#define NATIVE_OPERATIONS                                                                          \
+    .poll = native_poll, .tally = native_tally, .stop = native_stop, .close = native_close,        \
+    .feed = native_feed
+
+const struct driver native_driver = {"native", .open = native_open, NATIVE_OPERATIONS};
+const struct driver blind_driver = {"blind", .open = blind_open, NATIVE_OPERATIONS};

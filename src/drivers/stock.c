@@ -40,9 +40,10 @@ bool stock_load(struct stock *stock, const struct assignment *assignment, struct
     double deadline = now() + assignment->load_seconds;
     size_t longest = 0;
     *stock = (struct stock){
-        .folder = assignment->corpus_folder, .seeds = assignment->seeds.count, .last_saved = now()};
-    if (!inputs_open(&stock->inputs, error) || !folder_make(stock->folder, error) ||
-        !folder_files(&arena, stock->folder, &files, error)) {
+        .assignment = assignment, .seeds = assignment->seeds.count, .last_saved = now()};
+    if (!inputs_open(&stock->inputs, error) || !folder_make(assignment->corpus_folder, error) ||
+        !corpus_inherited(&arena, assignment->corpus_folder, assignment->build->corpus, &files,
+                          error)) {
         arena_release(&arena);
         return false;
     }
@@ -62,19 +63,20 @@ bool stock_load(struct stock *stock, const struct assignment *assignment, struct
                  RECORD_CORPUS, &longest);
     stock->inherited = stock->files = files.count;
     stock->next_edge = stock->next_count = settings->inherited_records = stock->inputs.pool->count;
-    settings->history_bytes = HISTORY_MIN_BYTES;
-    while (settings->history_bytes / 2 <
-           (longest > settings->max_len ? longest : settings->max_len))
-        settings->history_bytes *= 2;
+    settings->history_bytes =
+        history_bytes_for(longest > settings->max_len ? longest : settings->max_len);
     arena_release(&arena);
     return true;
 }
 
 static bool save(struct stock *stock, struct record record, struct error *error) {
     bool added = false;
-    bool ok = !inputs_read(&stock->inputs, record, &stock->scratch) ||
-              corpus_save(stock->folder, buffer_view(&stock->scratch), &added, error);
+    bool ok =
+        !inputs_read(&stock->inputs, record, &stock->scratch) ||
+        corpus_save(stock->assignment->corpus_folder, buffer_view(&stock->scratch), &added, error);
     stock->files += added;
+    if (added)
+        stock->assignment->kept(stock->assignment->context, buffer_view(&stock->scratch));
     return ok;
 }
 

@@ -7,7 +7,7 @@
 
 struct stock {
     struct inputs inputs;
-    const char *folder;
+    const struct assignment *assignment;
     struct settings settings; /* the fields that depend on the inputs */
     uint32_t words;           /* records before the first seed */
     uint64_t seeds, inherited, files;
@@ -16,6 +16,7 @@ struct stock {
     struct buffer scratch;
 };
 
+/* The assignment has to outlast the stock. */
 MUST_USE bool stock_load(struct stock *stock, const struct assignment *assignment,
                          struct error *error);
 

@@ -1,5 +1,7 @@
 #include "engine/baton.h"
 
+#include "engine/heap.h"
+
 enum {
     TURN_MIN_TICKS = 300000, /* short at first, so that every member runs in a tiny box */
     TURN_MAX_TICKS = 30000000,
@@ -17,19 +19,20 @@ static uint32_t backlog(const struct worker *worker, const struct member *member
 
 static double yield(const struct crew *crew, enum role role) {
     for (uint32_t i = 0; i < crew->member_count; i++)
-        if (crew->members[i].roles == role)
+        if (crew->members[i].roles & role)
             return (crew->members[i].recent_gain + 0.5) / (crew->members[i].recent_time + 1e7);
     return 1;
 }
 
 static double share(const struct worker *worker) {
-    if (worker->roles & ROLE_VERIFY)
+    if (worker->roles == ROLE_VERIFY)
         return verify_share;
     double solving = yield(worker->crew, ROLE_SOLVE), exploring = yield(worker->crew, ROLE_EXPLORE);
     const double least = 0.12F, most = 0.6F;
     double part = solving / (solving + exploring * 1.5F);
     part = part < least ? least : part > most ? most : part;
-    return (1 - verify_share) * (worker->roles & ROLE_SOLVE ? part : 1 - part);
+    return (worker->roles & ROLE_VERIFY ? verify_share : 0) +
+           (1 - verify_share) * (worker->roles & ROLE_SOLVE ? part : 1 - part);
 }
 
 /* Seeds run under the sanitizers before anything else, and so does what a counted run has kept
@@ -115,6 +118,8 @@ void baton_wait(struct worker *worker) {
         self->turn_started_ns = clock_ns();
     if (state->has_baton && worker->settings.counted && worker->crew->command == COMMAND_PAUSE)
         sit_out_pause(worker);
+    if (state->has_baton && worker->settings.counted && !worker->crew->executions_left)
+        heap_settle(worker);
     if (state->has_baton &&
         (state->turn_ticks >= state->turn_limit || !may_run(worker) || another_is_urgent(worker)))
         pass_on(worker);

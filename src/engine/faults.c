@@ -7,9 +7,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
-enum { SIGNAL_STACK_BYTES = 1 << 18, STACK_OVERFLOW_REACH_BYTES = 1 << 16, EXIT_FAULT = 70 };
+enum { EXIT_FAULT = 70 };
 
 sigjmp_buf faults_recovery;
 const void *volatile faults_caller;
@@ -17,19 +16,6 @@ volatile sig_atomic_t faults_may_recover;
 
 static struct worker *watched;
 static pid_t child;
-
-static bool is_stack_overflow(const siginfo_t *info, const void *context) {
-    const ucontext_t *machine = context;
-#if defined(__x86_64__)
-    uintptr_t top = (uintptr_t)machine->uc_mcontext.gregs[REG_RSP];
-#elif defined(__aarch64__)
-    uintptr_t top = (uintptr_t)machine->uc_mcontext.sp;
-#else
-    uintptr_t top = (uintptr_t)machine;
-#endif
-    return info->si_signo == SIGSEGV && info->si_code > 0 &&
-           (uintptr_t)info->si_addr - top + 4096 < STACK_OVERFLOW_REACH_BYTES;
-}
 
 static void quieten_msan(void) {
     if (__msan_scoped_disable_interceptor_checks)
@@ -42,9 +28,10 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     faults_may_recover = 0;
     quieten_msan();
     if (getpid() == child && watched->self->in_target) {
-        stack_capture(&stack, context, STACK_KEY_FRAMES + 4);
+        size_t depth = STACK_KEY_FRAMES + watched->settings.runtime_frames;
+        stack_capture(&stack, context, depth + 4);
         struct deaths *caught = &watched->state->caught;
-        uint64_t key = stack_key(&stack, faults_caller);
+        uint64_t key = stack_key(&stack, depth, faults_caller);
         /* A crash becomes known only in a clean child, whose death the keeper reports. */
         bool known =
             watched->state->recovered ? deaths_contain(caught, key) : deaths_count(caught, key) > 1;
@@ -53,13 +40,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
             siglongjmp(faults_recovery, 1);
         }
     }
-    char heading[64];
-    snprintf(heading, sizeof heading, "%s %d",
-             is_stack_overflow(info, context) ? "stack-overflow" : "signal", number);
-    stack_capture(&stack, context, STACK_MAX_FRAMES);
-    stack_print(&stack, heading);
-    signal(number, SIG_DFL);
-    raise(number);
+    stack_print_and_die(number, info, context);
 }
 
 static void on_sample(int number, siginfo_t *info, void *context) {
@@ -84,29 +65,11 @@ static void on_exit_call(int status, void *unused) {
     faults_end(watched, CAUSE_EXIT, heading, true);
 }
 
-static void provide_signal_stack(void) {
-    stack_t present;
-    if (sigaltstack(NULL, &present) == 0 && !(present.ss_flags & SS_DISABLE))
-        return;
-    void *memory =
-        mmap(NULL, SIGNAL_STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory != MAP_FAILED)
-        sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = SIGNAL_STACK_BYTES}, NULL);
-}
-
 void faults_install(struct worker *worker) {
-    static const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     watched = worker;
     child = getpid();
-    provide_signal_stack();
-    struct sigaction action = {.sa_sigaction = on_fatal_signal,
-                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
-    for (size_t i = 0; i < LENGTH(fatal); i++) {
-        struct sigaction present;
-        if (sigaction(fatal[i], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
-            sigaction(fatal[i], &action, NULL);
-    }
-    action = (struct sigaction){.sa_sigaction = on_sample, .sa_flags = SA_SIGINFO | SA_RESTART};
+    stack_catch_signals(on_fatal_signal);
+    struct sigaction action = {.sa_sigaction = on_sample, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigaction(SAMPLE_SIGNAL, &action, NULL);
     on_exit(on_exit_call, NULL);
 }

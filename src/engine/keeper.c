@@ -125,7 +125,8 @@ static int watch_child(const struct keeper *keeper) {
 
 /* A hash of the frames at the end of the log. Equal keys mean the same death; the supervisor sorts
  * out the rest. Of a leak report every stack counts, because it lists all leaks at once. */
-static uint64_t death_key(const struct member *self) {
+static uint64_t death_key(const struct worker *worker) {
+    const struct member *self = worker->self;
     static char log[KEY_LOG_BYTES + 1];
     off_t end = lseek(STDERR_FILENO, 0, SEEK_END);
     off_t start =
@@ -144,7 +145,9 @@ static uint64_t death_key(const struct member *self) {
             stack = 0;
         }
         /* A hang is sampled anywhere inside its loop; a few frames keep the keys few. */
-        if (depth < (self->cause == CAUSE_HANG || self->cause == CAUSE_LEAK ? 4 : STACK_KEY_FRAMES))
+        if (depth < (self->cause == CAUSE_HANG || self->cause == CAUSE_LEAK
+                         ? 4U
+                         : STACK_KEY_FRAMES + (unsigned)worker->settings.runtime_frames))
             stack = mix(stack, strtoull(at, &at, 16) & 0xfff);
     }
     return key + stack;
@@ -152,7 +155,7 @@ static uint64_t death_key(const struct member *self) {
 
 /* The first time, and then ever more rarely, in case one key stands for two defects. */
 static bool is_news(struct worker *worker) {
-    uint64_t count = deaths_count(&worker->state->reported, death_key(worker->self));
+    uint64_t count = deaths_count(&worker->state->reported, death_key(worker));
     return (count & (count - 1)) == 0 && __builtin_ctzll(count) % 2 == 0;
 }
 

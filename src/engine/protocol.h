@@ -17,8 +17,11 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Holds the member's index. Without it, a fuzz binary runs the files that it is given. */
+/* Holds the member's index. Without it, a fuzz binary runs by itself. */
 #define WORKER_VARIABLE "FUZZGATE_MEMBER"
+/* Tell the runner of a command where to put the input, and how much memory that may use. */
+#define RUNNER_INPUT_VARIABLE "FUZZGATE_INPUT"
+#define RUNNER_LIMIT_VARIABLE "FUZZGATE_MEMORY"
 /* Starts the lines that the engine writes into a worker's log. */
 #define ENGINE_TAG "==fuzzgate== "
 
@@ -71,6 +74,7 @@ struct settings {
     uint8_t counted; /* schedule by counted cost, not by the clock, so that a run repeats */
     uint8_t check_leaks;
     uint8_t favour_values;
+    uint8_t runtime_frames; /* that lie above the faulty one in every death, and tell none apart */
 };
 
 /* What a probe runs: the records before `end`, `rounds` times over, in one new child. */
@@ -137,6 +141,13 @@ struct crew {
     uint8_t handoff[HANDOFF_BYTES];
     _Alignas(4096) struct member_area areas[];
 };
+
+static inline uint32_t history_bytes_for(uint64_t longest_input) {
+    uint32_t bytes = HISTORY_MIN_BYTES;
+    while (bytes / 2 < longest_input)
+        bytes *= 2;
+    return bytes;
+}
 
 static inline void futex_wait(_Atomic uint32_t *word, uint32_t seen, long milliseconds) {
     struct timespec limit = {milliseconds / 1000, milliseconds % 1000 * 1000000};

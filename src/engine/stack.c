@@ -5,7 +5,10 @@
 #include <execinfo.h>
 #include <link.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <ucontext.h>
+
+enum { SIGNAL_STACK_BYTES = 1 << 18, STACK_OVERFLOW_REACH_BYTES = 1 << 16 };
 
 static char program[PATH_MAX];
 
@@ -45,9 +48,9 @@ void stack_capture(struct stack *stack, const void *context, size_t most) {
     }
 }
 
-uint64_t stack_key(const struct stack *stack, const void *end) {
+uint64_t stack_key(const struct stack *stack, size_t most, const void *end) {
     uint64_t key = 0;
-    for (size_t i = 0; i < smaller(stack->count, STACK_KEY_FRAMES) && stack->frames[i] != end; i++)
+    for (size_t i = 0; i < smaller(stack->count, most) && stack->frames[i] != end; i++)
         key = mix(key, (uintptr_t)stack->frames[i] & 0xfff); /* the part that ASLR leaves alone */
     return key;
 }
@@ -85,5 +88,51 @@ void stack_print(const struct stack *stack, const char *heading) {
                    snprintf(line, sizeof line, "    #%zu 0x%zx  (%s+0x%zx)\n", i, (size_t)address,
                             place.module, (size_t)place.offset),
                    sizeof line);
+    }
+}
+
+static bool is_stack_overflow(const siginfo_t *info, const void *context) {
+    const ucontext_t *machine = context;
+#if defined(__x86_64__)
+    uintptr_t top = (uintptr_t)machine->uc_mcontext.gregs[REG_RSP];
+#elif defined(__aarch64__)
+    uintptr_t top = (uintptr_t)machine->uc_mcontext.sp;
+#else
+    uintptr_t top = (uintptr_t)machine;
+#endif
+    return info->si_signo == SIGSEGV && info->si_code > 0 &&
+           (uintptr_t)info->si_addr - top + 4096 < STACK_OVERFLOW_REACH_BYTES;
+}
+
+void stack_print_and_die(int number, siginfo_t *info, void *context) {
+    static struct stack stack;
+    char heading[64];
+    snprintf(heading, sizeof heading, "%s %d",
+             is_stack_overflow(info, context) ? "stack-overflow" : "signal", number);
+    stack_capture(&stack, context, STACK_MAX_FRAMES);
+    stack_print(&stack, heading);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void provide_signal_stack(void) {
+    stack_t present;
+    if (sigaltstack(NULL, &present) == 0 && !(present.ss_flags & SS_DISABLE))
+        return;
+    void *memory =
+        mmap(NULL, SIGNAL_STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory != MAP_FAILED)
+        sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = SIGNAL_STACK_BYTES}, NULL);
+}
+
+void stack_catch_signals(void (*handler)(int, siginfo_t *, void *)) {
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    provide_signal_stack();
+    struct sigaction action = {.sa_sigaction = handler,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
+    for (size_t i = 0; i < LENGTH(fatal); i++) {
+        struct sigaction present;
+        if (sigaction(fatal[i], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+            sigaction(fatal[i], &action, NULL);
     }
 }

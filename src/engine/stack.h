@@ -4,6 +4,8 @@
 
 #include "engine/basics.h"
 
+#include <signal.h>
+
 enum { STACK_MAX_FRAMES = 256, STACK_KEY_FRAMES = 12 };
 
 struct stack {
@@ -19,9 +21,15 @@ void stack_prepare(void);
 void stack_capture(struct stack *stack, const void *context, size_t most);
 
 /* A hash of the top frames, down to the return address `end`. */
-uint64_t stack_key(const struct stack *stack, const void *end);
+uint64_t stack_key(const struct stack *stack, size_t most, const void *end);
 
 /* Writes a heading and the frames, without allocating. */
 void stack_print(const struct stack *stack, const char *heading);
+
+/* Gives `handler` each fatal signal that has none yet, on a stack of its own. */
+void stack_catch_signals(void (*handler)(int, siginfo_t *, void *));
+
+/* A handler that prints the stack, and lets the signal end the process. */
+void stack_print_and_die(int number, siginfo_t *info, void *context);
 
 #endif

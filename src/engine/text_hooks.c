@@ -3,7 +3,7 @@
 
 #include "engine/trace.h"
 
-/* The runtimes have empty weak hooks, so the linker is told to look for this name instead. */
+/* The runtimes have empty weak hooks, so the linker is led here by this name instead. */
 const char fuzzgate_text_hooks = 1;
 
 /* These read with a plain loop: the library's functions would call back in here. */

@@ -11,4 +11,6 @@ void __sanitizer_weak_hook_memmem(void *caller, const void *text, size_t text_si
                                   const void *word, size_t word_size, void *result);
 void __sanitizer_weak_hook_strstr(void *caller, const char *text, const char *word, char *result);
 
+extern const char fuzzgate_text_hooks;
+
 #endif

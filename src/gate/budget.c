@@ -23,6 +23,10 @@ static double priority(const struct claim *claim) {
     return claim->weight * (idle_priority + claim->activity);
 }
 
+static double turn_of(const struct budget *budget, const struct claim *claim) {
+    return later(budget->turn, claim->turn);
+}
+
 static void end_turn(struct seat *seat, double time) {
     struct claim *claim = seat->holder;
     /* Every target gains in its first turn, which therefore says little. */
@@ -53,9 +57,11 @@ static struct claim *neediest(const struct budget *budget) {
 double budget_update(struct budget *budget, double time) {
     double next = time + budget->turn;
     for (struct seat *seat = budget->seats; seat < budget->seats + budget->seat_count; seat++) {
-        bool due = seat->holder && time >= seat->since + budget->turn;
+        bool due = seat->holder && time >= seat->since + turn_of(budget, seat->holder);
         /* Turns keep their beat, or lateness would add up and cost the last target its floor. */
-        double since = due ? later(seat->since + budget->turn, time - budget->turn / 2) : time;
+        double since =
+            due ? later(seat->since + turn_of(budget, seat->holder), time - budget->turn / 2)
+                : time;
         if (due || (seat->holder && seat->holder->cores > seat->holder->most_cores))
             end_turn(seat, time);
         if (!seat->holder && (seat->holder = neediest(budget))) {
@@ -64,7 +70,7 @@ double budget_update(struct budget *budget, double time) {
             seat->since = since;
         }
         if (seat->holder)
-            next = earlier(next, seat->since + budget->turn);
+            next = earlier(next, seat->since + turn_of(budget, seat->holder));
     }
     return next;
 }

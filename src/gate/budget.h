@@ -8,6 +8,7 @@ static const double floor_seconds = 0.5;
 
 struct claim {
     double weight;
+    double turn;       /* longer than the usual one, for an engine that is dear to start; else 0 */
     size_t most_cores; /* 0 once it cannot use any */
     uint64_t gains;    /* the caller keeps this current: any figure that grows with coverage */
 

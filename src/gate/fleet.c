@@ -3,6 +3,7 @@
 #include "base/events.h"
 #include "base/process.h"
 #include "base/units.h"
+#include "gate/efforts.h"
 #include "gate/receipt.h"
 
 enum { MAX_RESIDENT_TARGETS = 16 };
@@ -10,11 +11,13 @@ enum { MAX_RESIDENT_TARGETS = 16 };
 static const double tick_seconds = 0.1, closing_tick_seconds = 0.005, checkpoint_seconds = 10;
 static const double rest_seconds = 0.45; /* for the sanitizers to see the last kept inputs */
 static const double triage_grace = 1;    /* past the box, for crashes of its last moments */
+static const double guest_turn_share = 0.9;
 static const double minimize_share = 0.2, minimize_seconds = 3;
 
 struct fleet {
     struct gate *gate;
     struct entrant **entrants;
+    struct effort **efforts; /* one for each claim of the budget */
     struct budget budget;
     size_t count, findings_shown;
     double fuzz_end, hard_end;
@@ -23,64 +26,85 @@ struct fleet {
     double next_show, next_checkpoint, minimize_left;
 };
 
-static size_t most_cores(const struct fleet *fleet) {
-    size_t jobs = fleet->gate->request.jobs;
-    if (fleet->gate->request.runs)
-        return jobs > fleet->count ? jobs / fleet->count : 1;
+static size_t most_cores(const struct fleet *fleet, const struct driver *driver) {
+    size_t jobs = fleet->gate->request.jobs, claims = fleet->budget.claim_count;
+    if (driver == &property_driver)
+        return 1;
+    if (fleet->gate->request.runs || driver->guest)
+        return jobs > claims ? jobs / claims : 1;
     return jobs;
 }
 
-static bool open_fuzzer(struct fleet *fleet, struct entrant *entrant, struct error *error) {
-    struct gate *gate = fleet->gate;
-    struct assignment assignment = {
-        .build = &entrant->build,
-        .dictionary = entrant->dictionary,
-        .seeds = entrant->seeds,
-        .corpus_folder = project_corpus_folder(gate->project, entrant->target),
-        .log_folder = gate->folder,
-        .seed = gate->request.seed,
-        .runs = gate->request.runs,
-        .most_cores = most_cores(fleet),
-        .load_seconds = later(floor_seconds, (fleet->fuzz_end - now()) / 3 / (double)fleet->count),
-        .rest_by_exiting =
-            fleet->count > MAX_RESIDENT_TARGETS && fleet->count > 2 * gate->request.jobs,
-        .report = triage_accept,
-        .context = &entrant->triage};
-    triage_recheck(&entrant->triage, NULL);
-    return entrant->driver->open(&assignment, &entrant->fuzzer, error);
+static double time_left(const struct fleet *fleet) {
+    return fleet->fuzz_end - now();
 }
 
-static void poll_entrant(struct fleet *fleet, struct entrant *entrant, struct claim *claim) {
+static double load_seconds(const struct fleet *fleet) {
+    return later(floor_seconds, time_left(fleet) / 3 / (double)fleet->count);
+}
+
+static bool open_fuzzer(struct fleet *fleet, struct effort *effort, struct error *error) {
+    struct gate *gate = fleet->gate;
+    struct entrant *entrant = effort->entrant;
+    struct assignment assignment = {.build = &entrant->build,
+                                    .dictionary = entrant->dictionary,
+                                    .seeds = effort->driver->guest ? entrant->review.fit
+                                                                   : entrant->seeds,
+                                    .corpus_folder = entrant->corpus_folder,
+                                    .log_folder = gate->folder,
+                                    .seed = gate->request.seed,
+                                    .runs = gate->request.runs,
+                                    .most_cores = most_cores(fleet, effort->driver),
+                                    .load_seconds = load_seconds(fleet),
+                                    .shares = entrant->effort_count > 1,
+                                    .rest_by_exiting = fleet->count > MAX_RESIDENT_TARGETS &&
+                                                       fleet->count > 2 * gate->request.jobs,
+                                    .report = effort_report,
+                                    .kept = effort_kept,
+                                    .context = effort};
+    if (effort == entrant->efforts && !effort->driver->guest && !entrant->falls_back)
+        triage_recheck(&entrant->triage, NULL);
+    return effort->driver->open(&assignment, &effort->fuzzer, error);
+}
+
+static void take_tally(struct effort *effort) {
+    effort->driver->tally(effort->fuzzer, &effort->tally);
+    efforts_sum(effort->entrant);
+}
+
+static void poll_effort(struct fleet *fleet, struct effort *effort, struct claim *claim) {
     struct ledger *ledger = &fleet->gate->ledger;
     struct error error;
     size_t cores = fleet->stopping || !claim->cores ? 0
-                   : fleet->gate->request.runs      ? most_cores(fleet)
+                   : fleet->gate->request.runs      ? most_cores(fleet, effort->driver)
                                                     : claim->cores;
-    if (cores && !entrant->fuzzer && !ledger->failed)
-        ledger_note(ledger, open_fuzzer(fleet, entrant, &error), &error);
-    if (!entrant->fuzzer || ledger->failed)
+    if (cores && !effort->fuzzer && !ledger->failed)
+        ledger_note(ledger, open_fuzzer(fleet, effort, &error), &error);
+    if (!effort->fuzzer || ledger->failed)
         return;
     ledger_note(ledger,
-                entrant->driver->poll(entrant->fuzzer, cores, entrant->triage.advice, &error),
+                effort->driver->poll(effort->fuzzer, cores, effort->entrant->triage.advice, &error),
                 &error);
-    entrant->driver->tally(entrant->fuzzer, &entrant->tally);
-    claim->gains = entrant->tally.gains;
-    if (entrant->tally.finished || entrant->tally.obstacle.reason)
+    take_tally(effort);
+    claim->gains = effort->tally.gains;
+    if (effort->tally.finished || effort->tally.obstacle.reason)
         claim->most_cores = 0;
 }
 
 static void stop_workers(struct fleet *fleet) {
     struct error error;
-    for (size_t i = 0; i < fleet->count; i++) {
-        struct entrant *entrant = fleet->entrants[i];
-        entrant->triage.closing = true;
-        if (!entrant->fuzzer)
+    for (size_t i = 0; i < fleet->count; i++)
+        fleet->entrants[i]->triage.closing = true;
+    for (size_t i = 0; i < fleet->budget.claim_count; i++) {
+        struct effort *effort = fleet->efforts[i];
+        struct triage *triage = &effort->entrant->triage;
+        if (!effort->fuzzer)
             continue;
-        ledger_note(
-            &fleet->gate->ledger,
-            entrant->driver->stop(entrant->fuzzer, triage_patience(&entrant->triage), &error),
-            &error);
-        entrant->driver->tally(entrant->fuzzer, &entrant->tally);
+        ledger_note(&fleet->gate->ledger,
+                    effort->driver->stop(effort->fuzzer, triage_patience(triage), &error), &error);
+        take_tally(effort);
+        if (effort->entrant->falls_back && !effort->tally.obstacle.reason)
+            triage_property(triage, effort->tally.refutation);
     }
     fleet->stopped = true;
 }
@@ -94,11 +118,12 @@ static double tend_workers(struct fleet *fleet) {
         fleet->stopping = now();
     double next = fleet->stopping ? now() + closing_tick_seconds
                                   : earlier(budget_update(&fleet->budget, now()), fleet->fuzz_end);
-    for (size_t i = 0; i < fleet->count; i++) {
+    for (size_t i = 0; i < fleet->budget.claim_count; i++) {
         struct claim *claim = &fleet->budget.claims[i];
-        poll_entrant(fleet, fleet->entrants[i], claim);
-        wanted |= claim->most_cores > 0;
-        at_rest &= !fleet->entrants[i]->fuzzer || fleet->entrants[i]->tally.at_rest;
+        struct effort *effort = fleet->efforts[i];
+        poll_effort(fleet, effort, claim);
+        wanted |= claim->most_cores > 0 || effort->entrant->review.due;
+        at_rest &= !effort->fuzzer || effort->tally.at_rest;
         next = claim->cores > claim->most_cores ? now() : next;
     }
     if (!wanted ||
@@ -134,9 +159,49 @@ static double tick(void *context) {
     return earlier(next, now() + tick_seconds);
 }
 
+/* A guest rests by ending, so it gets its share of the box in one turn. */
+static void admit_guests(struct fleet *fleet, const struct entrant *entrant) {
+    size_t claims = fleet->budget.claim_count;
+    for (size_t i = 0; i < claims; i++) {
+        const struct effort *effort = fleet->efforts[i];
+        if (effort->entrant != entrant || !effort->driver->guest ||
+            entrant->triage.probe.obstacle.reason)
+            continue;
+        fleet->budget.claims[i].most_cores = most_cores(fleet, effort->driver);
+        fleet->budget.claims[i].turn = guest_turn_share * time_left(fleet) *
+                                       (double)fleet->gate->request.jobs / (double)claims;
+    }
+}
+
+static bool review(struct fleet *fleet, size_t index) {
+    struct entrant *entrant = fleet->entrants[index];
+    struct error error;
+    if (entrant->review.due) {
+        if (entrant->efforts[0].driver->guest)
+            triage_recheck(&entrant->triage, NULL);
+        double deadline =
+            fleet->stopping
+                ? 0
+                : now() + later(floor_seconds, time_left(fleet) / (double)(fleet->count - index));
+        ledger_note(
+            &fleet->gate->ledger,
+            review_start(entrant, earlier(deadline, fleet->hard_end), load_seconds(fleet), &error),
+            &error);
+        admit_guests(fleet, entrant);
+    } else if (entrant->review.waiting.count && (fleet->stopped || now() >= entrant->review.next)) {
+        ledger_note(&fleet->gate->ledger, review_kept(entrant, fleet->hard_end, &error), &error);
+    } else {
+        return false;
+    }
+    efforts_sum(entrant);
+    return true;
+}
+
 /* Confirming comes before minimising, and the targets take turns. */
 static bool work(struct fleet *fleet) {
     bool worked = false;
+    for (size_t i = 0; i < fleet->count; i++)
+        worked |= review(fleet, i);
     for (size_t i = 0; i < fleet->count; i++)
         worked |= triage_step(&fleet->entrants[i]->triage, fleet->hard_end);
     for (size_t i = 0; i < fleet->count && !worked; i++) {
@@ -168,6 +233,26 @@ static void rest_probes(struct fleet *fleet) {
     }
 }
 
+static void make_claims(struct fleet *fleet) {
+    const struct request *request = &fleet->gate->request;
+    struct arena *arena = &fleet->gate->project->arena;
+    size_t count = 0;
+    fleet->efforts = (struct effort **)arena_take(arena, (fleet->count * ENGINE_COUNT + 1) *
+                                                             sizeof *fleet->efforts);
+    for (size_t i = 0; i < fleet->count; i++)
+        for (size_t e = 0; e < fleet->entrants[i]->effort_count; e++)
+            fleet->efforts[count++] = &fleet->entrants[i]->efforts[e];
+    budget_init(&fleet->budget, arena, count, request->jobs, request->box);
+    for (size_t i = 0; i < count; i++) {
+        struct entrant *entrant = fleet->efforts[i]->entrant;
+        const struct driver *driver = fleet->efforts[i]->driver;
+        entrant->review.due |= driver->guest;
+        fleet->budget.claims[i] =
+            (struct claim){.weight = entrant->target->weight / (double)entrant->effort_count,
+                           .most_cores = driver->guest ? 0 : most_cores(fleet, driver)};
+    }
+}
+
 void fleet_run(struct gate *gate) {
     struct arena *arena = &gate->project->arena;
     double box = gate->request.box;
@@ -185,10 +270,7 @@ void fleet_run(struct gate *gate) {
                     (struct pastime){tick, &fleet});
         entrant->triage.started = gate->started;
     }
-    budget_init(&fleet.budget, arena, fleet.count, gate->request.jobs, box);
-    for (size_t i = 0; i < fleet.count; i++)
-        fleet.budget.claims[i] = (struct claim){.weight = fleet.entrants[i]->target->weight,
-                                                .most_cores = most_cores(&fleet)};
+    make_claims(&fleet);
     for (;;) {
         double next = tick(&fleet);
         if (work(&fleet))

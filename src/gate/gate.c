@@ -34,9 +34,8 @@ static size_t enter_targets(struct gate *gate, struct targets selected) {
     for (size_t i = 0; i < all.count; i++) {
         const struct target *target = all.items[i];
         struct entrant *entrant = LIST_PUSH(arena, gate);
-        *entrant = (struct entrant){
-            .target = target,
-            .driver = driver_for(request->engine > 0 ? request->engine : target->engine)};
+        *entrant = (struct entrant){.target = target,
+                                    .corpus_folder = project_corpus_folder(gate->project, target)};
         if (target->posture == POSTURE_HELD)
             entrant->absence = arena_printf(arena, "held: %s", target->reason);
         else if (!is_among(selected, target))
@@ -51,6 +50,8 @@ static size_t enter_targets(struct gate *gate, struct targets selected) {
 
 static bool load_files(struct gate *gate, struct entrant *entrant, struct error *error) {
     struct stat status;
+    entrant->dictionary = (struct dictionary){0};
+    entrant->seeds = (struct strings){0};
     if (!project_load_files(gate->project, entrant->target, &entrant->dictionary, error) ||
         !project_seed_files(&gate->project->arena, entrant->target, &entrant->seeds, error))
         return false;
@@ -70,8 +71,47 @@ static bool load_files(struct gate *gate, struct entrant *entrant, struct error 
     return true;
 }
 
+/* A broken harness is the project's to mend, and an engine that was named has to be the one. */
+static void choose_fallback(const struct gate *gate, struct entrant *entrant) {
+    struct build *build = &entrant->build;
+    if (!gate->builder.fuzzing || !build->obstacle.of_machine || !entrant->target->fallback.count ||
+        build->wanted)
+        return;
+    *build = (struct build){build->target, build->compiler, .engine_reason = build->obstacle.reason,
+                            .variants = {{"fallback"}}};
+    entrant->falls_back = true;
+}
+
+static void assign_engines(struct entrant *entrant) {
+    entrant->effort_count = 0;
+    if (entrant->falls_back)
+        entrant->efforts[entrant->effort_count++] = (struct effort){entrant, &property_driver};
+    for (enum engine engine = ENGINE_NATIVE; engine < ENGINE_COUNT; engine++)
+        if (entrant->build.engines & ENGINE_BIT(engine))
+            entrant->efforts[entrant->effort_count++] =
+                (struct effort){entrant, driver_for(engine)};
+}
+
+/* A build can bring seeds, a dictionary and limits of its own. */
+static void take_up_build(struct gate *gate, struct entrant *entrant) {
+    struct arena *arena = &gate->project->arena;
+    struct error error;
+    assign_engines(entrant);
+    if (!entrant_is_fit(entrant) || entrant->build.target == entrant->target)
+        return;
+    entrant->target = entrant->build.target;
+    bool ok = load_files(gate, entrant, &error);
+    for (size_t i = 0; ok && gate->request.mode == MODE_REPLAY && i < entrant->build.corpus.count;
+         i++)
+        ok = folder_files(arena, entrant->build.corpus.items[i], &entrant->seeds, &error);
+    if (!ok)
+        entrant->build.obstacle = (struct obstacle){arena_printf(arena, "%s", error.message),
+                                                    arena_printf(arena, "%s", error.hint)};
+}
+
 static bool check_box(const struct request *request, size_t targets, struct error *error) {
-    size_t turns = (targets + request->jobs - 1) / request->jobs;
+    size_t engines = request->engines ? (size_t)__builtin_popcount(request->engines) : 1;
+    size_t turns = (targets * engines + request->jobs - 1) / request->jobs;
     if (request->shards && targets == 0) {
         error_usage(error, "shard %zu/%zu has no target", request->shard, request->shards);
         return error_hint(error, "use no more shards than there are targets");
@@ -108,9 +148,15 @@ bool gate_plan(struct gate *gate, struct project *project, struct request reques
     gate->builder.limit = request.build_limit ? request.build_limit : gate->builder.limit;
     gate->builder.progress = observer.building;
     gate->builder.context = observer.context;
-    for (size_t i = 0; i < gate->count; i++)
-        if (!gate->items[i].absence)
-            build_prepare(&gate->builder, gate->items[i].target, &gate->items[i].build);
+    gate->builder.engines = request.engines;
+    gate->builder.fuzzing = request.mode == MODE_RUN || request.for_fuzzing;
+    for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++) {
+        if (entrant->absence)
+            continue;
+        build_prepare(&gate->builder, entrant->target, &entrant->build);
+        choose_fallback(gate, entrant);
+        assign_engines(entrant);
+    }
     return true;
 }
 
@@ -119,9 +165,11 @@ bool gate_build(struct gate *gate, struct error *error) {
         (struct build **)arena_take(&gate->project->arena, (gate->count + 1) * sizeof *builds);
     size_t count = 0;
     for (size_t i = 0; i < gate->count; i++)
-        if (!gate->items[i].absence)
+        if (!gate->items[i].absence && !gate->items[i].falls_back)
             builds[count++] = &gate->items[i].build;
     bool ok = build_all(&gate->builder, builds, count, error);
+    for (size_t i = 0; ok && i < gate->count; i++)
+        take_up_build(gate, &gate->items[i]);
     gate->build_seconds = now() - gate->began;
     return ok;
 }
@@ -180,7 +228,8 @@ static void apply_retention(struct gate *gate) {
     for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++) {
         struct upkeep upkeep;
         struct error error;
-        if (!entrant->fuzzer || events_interrupt() || gate->ledger.failed)
+        if (!entrant->tally.executions || entrant->falls_back || events_interrupt() ||
+            gate->ledger.failed)
             continue;
         ledger_note(&gate->ledger,
                     upkeep_prune(
@@ -223,8 +272,9 @@ bool gate_run(struct gate *gate, json_t **receipt, struct error *error) {
 
 void gate_close(struct gate *gate) {
     for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++) {
-        if (entrant->fuzzer)
-            entrant->driver->close(entrant->fuzzer);
+        for (size_t i = 0; i < entrant->effort_count; i++)
+            if (entrant->efforts[i].fuzzer)
+                entrant->efforts[i].driver->close(entrant->efforts[i].fuzzer);
         triage_close(&entrant->triage);
     }
     inbox_close(&gate->inbox);

@@ -13,8 +13,9 @@ struct request {
     size_t jobs;             /* the usable cores if 0 */
     uint64_t seed, runs;
     size_t shard, shards; /* from 1; 0 for all */
-    int engine;           /* overrides each target's if above 0 */
+    unsigned engines;     /* override each target's */
     bool fail_fast, dry;
+    bool for_fuzzing; /* builds what a run needs, whatever the mode */
 };
 
 /* Gets the receipt as it stands every `interval`, and after each new finding. */
@@ -25,16 +26,37 @@ struct observer {
     void *context;
 };
 
+/* One engine's work on a target. */
+struct effort {
+    struct entrant *entrant;
+    const struct driver *driver;
+    void *fuzzer; /* NULL until its first turn */
+    struct tally tally;
+};
+
+/* What the probe runs for a guest engine: the inputs that it starts from, and some that it keeps.
+ */
+struct review {
+    bool due;               /* the guests wait for it */
+    struct strings fit;     /* did not fault */
+    struct strings waiting; /* kept since the last review */
+    double next;
+    struct tally tally;
+};
+
 struct entrant {
     const struct target *target;
     const char *absence; /* why it was not selected, or is held; NULL if it takes part */
     struct build build;
     struct dictionary dictionary;
     struct strings seeds;
-    const struct driver *driver;
-    void *fuzzer;
+    const char *corpus_folder;
+    bool falls_back; /* to its property test */
+    size_t effort_count;
+    struct effort efforts[ENGINE_COUNT];
+    struct review review;
     struct triage triage;
-    struct tally tally;
+    struct tally tally; /* of all efforts */
     uint64_t pruned;
 };
 
@@ -57,6 +79,13 @@ struct gate {
 /* Whether it is built and may run. */
 static inline bool entrant_is_fit(const struct entrant *entrant) {
     return !entrant->absence && !entrant->build.obstacle.reason;
+}
+
+static inline bool entrant_has(const struct entrant *entrant, const struct driver *driver) {
+    for (size_t i = 0; i < entrant->effort_count; i++)
+        if (entrant->efforts[i].driver == driver)
+            return true;
+    return false;
 }
 
 /* Selects the targets, and refuses what cannot work. It writes nothing in a dry run. */

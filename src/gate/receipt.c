@@ -29,7 +29,33 @@ static void put_why(json_t *object, struct obstacle why) {
     json_put_text(object, "output", why.output);
 }
 
-static json_t *notes_of(struct arena *arena, const struct entrant *entrant) {
+static const char *method_of(struct arena *arena, const struct entrant *entrant) {
+    struct strings names = {0};
+    for (size_t i = 0; i < entrant->effort_count; i++)
+        strings_add(arena, &names, entrant->efforts[i].driver->name);
+    return strings_join(arena, names, "+");
+}
+
+static void put_tools(struct arena *arena, json_t *object, const struct entrant *entrant) {
+    json_t *sanitizers = json_array();
+    json_put_text(object, "kind", kind_names[entrant->target->kind]);
+    json_put_text(object, "engine", method_of(arena, entrant));
+    json_put_text(object, "engine_reason", entrant->build.engine_reason);
+    json_put_text(object, "compiler", entrant->build.compiler->version);
+    for (size_t i = 0; sanitizer_names[i]; i++)
+        if (build_sanitizers(&entrant->build) >> i & 1)
+            json_push_text(sanitizers, sanitizer_names[i]);
+    json_object_set_new(object, "sanitizers", sanitizers);
+}
+
+/* A Go test's or a Python harness's own engine is no fallback, and needs no reason given. */
+static bool has_fallen_back(const struct entrant *entrant) {
+    return entrant->build.engine_reason && !entrant_has(entrant, &go_driver) &&
+           !entrant_has(entrant, &atheris_driver);
+}
+
+static json_t *notes_of(struct arena *arena, const struct gate *gate,
+                        const struct entrant *entrant) {
     const struct tally *tally = &entrant->tally;
     const struct triage *triage = &entrant->triage;
     json_t *notes = json_array();
@@ -41,6 +67,11 @@ static json_t *notes_of(struct arena *arena, const struct entrant *entrant) {
                 "%" PRIu64 " of %" PRIu64
                 " replayed from the grown corpus; `fuzzgate corpus minimize` makes it smaller",
                 tally->inherited_replayed, tally->inherited));
+    if (has_fallen_back(entrant) && gate->request.mode == MODE_RUN)
+        json_push_text(notes, arena_printf(arena, "%s, because %s", method_of(arena, entrant),
+                                           entrant->build.engine_reason));
+    if (entrant->build.note)
+        json_push_text(notes, entrant->build.note);
     if (tally->leaks_unchecked)
         json_push_text(
             notes, "leaks not checked: the leak checker needs ptrace, which is not available here");
@@ -61,9 +92,9 @@ static json_t *notes_of(struct arena *arena, const struct entrant *entrant) {
 
 static void put_fuzzing(json_t *object, const struct gate *gate, const struct entrant *entrant) {
     const struct tally *tally = &entrant->tally;
-    json_t *means = json_array();
+    json_t *means = json_array(), *engines = json_array();
     json_put_count(object, "corpus", tally->corpus);
-    json_put_text(object, "corpus_dir", project_corpus_folder(gate->project, entrant->target));
+    json_put_text(object, "corpus_dir", entrant->corpus_folder);
     if (tally->inherited)
         json_object_set_new(object, "replayed",
                             json_pack("{s:I, s:I}", "count", (json_int_t)tally->inherited_replayed,
@@ -79,7 +110,25 @@ static void put_fuzzing(json_t *object, const struct gate *gate, const struct en
                               json_pack("{s:s, s:I, s:I}", "name", mean_names[i], "executions",
                                         (json_int_t)(tally->mean_executions[i] & INT64_MAX), "kept",
                                         (json_int_t)(tally->mean_kept[i] & INT64_MAX)));
-    json_object_set_new(object, "means", means);
+    if (!entrant->efforts[0].driver->guest)
+        json_object_set(object, "means", means);
+    json_decref(means);
+    for (const struct effort *effort = entrant->efforts;
+         effort < entrant->efforts + entrant->effort_count; effort++) {
+        json_t *engine = json_pack("{s:s}", "name", effort->driver->name);
+        json_put_count(engine, "executions", effort->tally.executions);
+        json_put_count(engine, "kept", effort->tally.corpus - effort->tally.inherited);
+        json_array_append_new(engines, engine);
+    }
+    json_object_set_new(object, "engines", engines);
+}
+
+/* The runner of a command has counters too, but they are not the program's edges. */
+static bool counts_edges(const struct gate *gate, const struct entrant *entrant) {
+    if (gate->request.mode == MODE_REPLAY)
+        return build_shows_coverage(&entrant->build);
+    return entrant_has(entrant, &native_driver) ||
+           (entrant->tally.edges && !entrant_has(entrant, &blind_driver));
 }
 
 static json_t *target_json(struct arena *arena, const struct gate *gate,
@@ -92,19 +141,22 @@ static json_t *target_json(struct arena *arena, const struct gate *gate,
     json_put_text(object, "posture", posture_names[entrant->target->posture]);
     if (!entrant_is_fit(entrant))
         return object;
-    json_put_text(object, "engine", entrant->driver->name);
-    json_put_text(object, "compiler", entrant->build.compiler->version);
-    if (tally->executions) {
+    put_tools(arena, object, entrant);
+    if (tally->executions && entrant->falls_back) {
+        json_put_count(object, "executions", tally->executions);
+        json_put_count(object, "cases", tally->executions);
+    } else if (tally->executions) {
         json_put_count(object, "executions", tally->executions);
         json_put_count(object, "sanitized_executions", tally->sanitized_executions);
-        json_put_count(object, "edges", tally->edges);
+        if (counts_edges(gate, entrant))
+            json_put_count(object, "edges", tally->edges);
         put_measured(object, "peak_rss_bytes", tally->peak_rss_bytes);
         json_put_count(object, "seeds", tally->seeds);
         json_put_count(object, "seeds_replayed", tally->seeds_replayed);
     }
-    if (tally->executions && gate->request.mode == MODE_RUN)
+    if (tally->executions && gate->request.mode == MODE_RUN && !entrant->falls_back)
         put_fuzzing(object, gate, entrant);
-    json_t *notes = notes_of(arena, entrant);
+    json_t *notes = notes_of(arena, gate, entrant);
     if (json_array_size(notes))
         json_object_set(object, "notes", notes);
     json_decref(notes);
@@ -153,13 +205,16 @@ static json_t *warnings_of(struct arena *arena, const struct gate *gate, const j
 
 static const char *claim_of(struct arena *arena, const struct gate *gate, const json_t *targets,
                             const char *verdict) {
-    struct strings absent = {0};
+    struct strings absent = {0}, weaker = {0};
     uint64_t executions = 0, sanitized = 0, ran = 0;
     const json_t *target;
     JSON_EACH(target, targets) {
         executions += json_count(target, "executions");
         sanitized += json_count(target, "sanitized_executions");
         ran += json_count(target, "executions") > 0;
+        if (json_count(target, "executions") && gate->request.mode == MODE_RUN &&
+            (json_text_is(target, "engine", "blind") || json_text_is(target, "engine", "property")))
+            strings_add(arena, &weaker, json_text(target, "name"));
         if (!json_count(target, "executions"))
             strings_add(arena, &absent, json_text(target, "name"));
     }
@@ -168,6 +223,9 @@ static const char *claim_of(struct arena *arena, const struct gate *gate, const 
                         : strcmp(verdict, "fail") == 0
                             ? "The findings are what they met; there may be more."
                             : "That is too little to say anything about the code.";
+    if (weaker.count)
+        shows = arena_printf(arena, "%s Blind, with no coverage to guide it: %s.", shows,
+                             strings_join(arena, weaker, ", "));
     return arena_printf(
         arena, "%s %" PRIu64 " target%s with %s executions, %s of them under sanitizers. %s%s%s%s",
         gate->request.mode == MODE_RUN ? "Fuzzed" : "Replayed, without fuzzing, the seeds of", ran,
@@ -181,12 +239,19 @@ static const char *evidence_of(struct arena *arena, const struct gate *gate, con
     struct strings methods = {0};
     uint64_t corpus = 0;
     const json_t *target;
+    bool fuzzed = gate->request.mode == MODE_RUN;
     JSON_EACH(target, targets) {
-        const char *method =
-            gate->request.mode == MODE_RUN ? json_text(target, "engine") : "replay";
-        corpus += json_count(target, gate->request.mode == MODE_RUN ? "corpus" : "seeds_replayed");
-        if (json_count(target, "executions") && !strings_contain(methods, method))
-            strings_add(arena, &methods, method);
+        const struct entrant *entrant = &gate->items[target_index];
+        corpus += json_count(target, fuzzed ? "corpus" : "seeds_replayed");
+        for (size_t i = 0; json_count(target, "executions") && i < entrant->effort_count; i++) {
+            const char *method = fuzzed ? entrant->efforts[i].driver->name : "replay";
+            bool explained = strings_contain(methods, method);
+            if (!explained)
+                strings_add(arena, &methods, method);
+            if (!explained && fuzzed && has_fallen_back(entrant))
+                reason = arena_printf(arena, "%s (%s for %s, because %s)", reason, method,
+                                      entrant->target->name, entrant->build.engine_reason);
+        }
     }
     char *line = arena_copy(arena, bytes_of(reason));
     for (char *at = line; (at = strpbrk(at, ";\r\n")); at++)
@@ -266,15 +331,20 @@ json_t *receipt_of_plan(struct gate *gate) {
         fit += entrant_is_fit(entrant);
         if (entrant_is_fit(entrant)) {
             json_t *builds = json_object();
-            json_put_text(object, "engine", entrant->driver->name);
-            json_put_text(object, "compiler", build->compiler->version);
-            json_put_count(object, "sources", build->sources.count);
+            put_tools(arena, object, entrant);
+            put_measured(object, "sources", build->sources.count);
             json_put_count(object, "seeds", entrant->seeds.count);
             for (size_t i = 0; i < build->variant_count; i++)
                 json_object_set_new(builds, build->variants[i].name,
                                     build->variants[i].binary
                                         ? json_from_bytes(bytes_of(build->variants[i].binary))
                                         : json_null());
+            for (size_t i = 0; i < ENGINE_COUNT; i++)
+                if (build->guests[i].name && i != ENGINE_BLIND)
+                    json_object_set_new(builds, build->guests[i].name,
+                                        build->guests[i].binary
+                                            ? json_from_bytes(bytes_of(build->guests[i].binary))
+                                            : json_null());
             json_object_set_new(object, "builds", builds);
             if (!gate->request.dry)
                 json_object_set_new(object, "cached", json_boolean(!build->commands_run));

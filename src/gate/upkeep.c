@@ -19,6 +19,14 @@ static bool mark_needless(struct ledger *ledger, const struct build *build, stru
     struct triage triage;
     struct strings paths = {0};
     struct sweep sweep;
+    if (!build_shows_coverage(build)) {
+        upkeep->obstacle = (struct obstacle){
+            arena_printf(lasting,
+                         "all files are kept: which of them add coverage is not known, because %s",
+                         build->engine_reason),
+            "`fuzzgate corpus prune` bounds a corpus by size, count or age"};
+        return true;
+    }
     triage_open(&triage, ledger, NULL, build, (struct pastime){0});
     for (size_t i = 0; i < corpus->count; i++)
         if (!corpus->items[i].removed)

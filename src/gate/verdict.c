@@ -8,8 +8,8 @@
 enum { MAX_NAMED_TARGETS = 4 };
 
 struct standing standing_of(const json_t *findings, const char *target) {
-    static const char *const by_gravity[] = {"memory", "undefined", "race", "abort", "leak",
-                                             "oom",    "hang",      "slow", NULL};
+    static const char *const by_gravity[] = {"memory", "undefined", "race", "abort", "check",
+                                             "leak",   "oom",       "hang", "slow",  NULL};
     struct standing standing = {0};
     const json_t *finding;
     JSON_EACH(finding, findings) {
@@ -31,23 +31,52 @@ static struct obstacle because(const char *reason, const char *fix) {
     return (struct obstacle){reason, fix, NULL};
 }
 
+static struct obstacle never_read(void) {
+    return because("the command never read its input",
+                   "put @@ where it takes a file; without that, the input is on its stdin");
+}
+
+/* Each engine has to have done its part. */
+static struct obstacle lack_in_effort(struct arena *arena, const struct effort *effort,
+                                      bool all_known) {
+    const struct tally *tally = &effort->tally;
+    const struct entrant *entrant = effort->entrant;
+    if (!tally->fuzzed ||
+        (!entrant->tally.sanitized_executions && build_sanitizers(&entrant->build))) {
+        if (all_known)
+            return because("every input ended in a known finding", "fix that finding");
+        return because(
+            entrant->effort_count > 1
+                ? arena_printf(arena, "no time was left to fuzz with %s", effort->driver->name)
+                : "no time was left to fuzz",
+            "give it more time, or run `fuzzgate corpus minimize`");
+    }
+    if (tally->accepted)
+        return (struct obstacle){0};
+    return effort->driver == &blind_driver
+               ? never_read()
+               : because("the harness returned -1 for every input",
+                         "give it a seed that it accepts, or mend its set-up");
+}
+
 static struct obstacle lack_in_replay(struct arena *arena, const struct entrant *entrant,
                                       struct standing standing) {
     const struct tally *tally = &entrant->tally;
-    if (!entrant->seeds.count)
-        return because(
-            "it has no seeds to replay",
-            arena_printf(arena, "commit inputs under fuzz/seeds/%s/, or set `posture: optional`",
-                         entrant->target->name));
+    if (!entrant->seeds.count ||
+        (tally->seeds_replayed == entrant->seeds.count && !tally->executions))
+        return because("it has no seeds to replay",
+                       arena_printf(arena, "commit inputs under %s/, or set `posture: optional`",
+                                    target_seed_folder(arena, entrant->target)));
     if (tally->seeds_replayed < entrant->seeds.count)
         return because(arena_printf(arena, "only %" PRIu64 " of %zu seeds were replayed",
                                     tally->seeds_replayed, entrant->seeds.count),
                        "give it more time with --time");
-    if (!tally->edges && !standing.known)
-        return because(
-            "no seed reached instrumented code",
-            "check that the harness accepts its seeds, and that no flag turns coverage off");
-    return (struct obstacle){0};
+    if (tally->edges || standing.known || entrant->build.variants->engine != ENGINE_NATIVE)
+        return (struct obstacle){0};
+    if (!build_shows_coverage(&entrant->build))
+        return never_read();
+    return because("no seed reached instrumented code",
+                   "check that the harness accepts its seeds, and that no flag turns coverage off");
 }
 
 static struct obstacle lack_in_run(struct arena *arena, const struct entrant *entrant,
@@ -62,22 +91,26 @@ static struct obstacle lack_in_run(struct arena *arena, const struct entrant *en
                                     " seeds replayed",
                                     tally->seeds_replayed, tally->seeds),
                        "give it more time, or keep fewer seeds");
-    if (!tally->fuzzed || !tally->sanitized_executions)
-        return because(standing.known && tally->deaths ? "every input ended in a known finding"
-                                                       : "no time was left to fuzz",
-                       standing.known && tally->deaths
-                           ? "fix that finding"
-                           : "give it more time, or run `fuzzgate corpus minimize`");
-    if (!tally->accepted)
-        return because("the harness returned -1 for every input",
-                       "give it a seed that it accepts, or mend its set-up");
+    if (entrant->falls_back)
+        return (struct obstacle){0};
+    for (size_t i = 0; i < entrant->effort_count; i++) {
+        struct obstacle lack =
+            lack_in_effort(arena, &entrant->efforts[i], standing.known && tally->deaths);
+        if (lack.reason)
+            return lack;
+    }
+    /* That the program read its inputs is all that blind mutation can show. */
+    if (entrant->effort_count == 1 && entrant_has(entrant, &blind_driver))
+        return (struct obstacle){0};
     if (!tally->gains)
         return because("it has no coverage instrumentation: no input reached an edge",
-                       "remove flags and attributes that turn coverage off, and list the code "
-                       "under test in `sources`");
+                       entrant->target->kind == KIND_BUILD
+                           ? "let its build compile with $CC and $CXX"
+                           : "remove flags and attributes that turn coverage off, and list the "
+                             "code under test in `sources`");
     if (tally->behaviours <= 1 && !entrant->target->allow_constant)
         return because("no input made the harness behave differently",
-                       "check that it passes its input to code in `sources` and that its set-up "
+                       "check that it passes its input to instrumented code and that its set-up "
                        "succeeds; if the code has no branches, set `allow_constant: true`");
     return (struct obstacle){0};
 }

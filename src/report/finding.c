@@ -15,7 +15,8 @@ enum {
     DUMPED_INPUTS = 4,
     CONTEXT_LINES = 3,
     SOURCE_LINE_BYTES = 160,
-    BRIEF_CALLERS = 3
+    BRIEF_CALLERS = 3,
+    BRIEF_VALUE_LINES = 12
 };
 
 static const char *const advice[][2] = {
@@ -28,6 +29,7 @@ static const char *const advice[][2] = {
     {"abort", "If outside input can reach this, return an error instead. If the harness broke a "
               "precondition, mend the "
               "harness or reject the finding."},
+    {"check", "The harness or its property test found a wrong answer. The log has its own words."},
     {"race", "Guard both accesses with the same lock, or make the variable atomic."},
     {"leak", "The stack shows where the block was allocated. Look for an early return or error "
              "path that does not free it."},
@@ -108,8 +110,11 @@ static void put_decision(struct page *page, const json_t *finding) {
 static void put_reproducer(struct page *page, const json_t *finding) {
     const json_t *sequence = json_object_get(finding, "sequence");
     uint64_t inputs = json_count(sequence, "inputs"), rounds = json_count(sequence, "rounds");
-    if (!json_object_get(finding, "input"))
+    if (!json_object_get(finding, "input")) {
+        put_text_field(page, "log", json_text(finding, "log"));
+        put_text_field(page, "reproduce", json_text(finding, "reproduce"));
         return;
+    }
     put_field(page, "input");
     page_put(page, STYLE_PLAIN, "%s (", json_text(finding, "input"));
     if (sequence)
@@ -138,6 +143,7 @@ void finding_brief(struct page *page, const json_t *finding) {
     }
     put_decision(page, finding);
     put_reproducer(page, finding);
+    page_quote(page, bytes_of(json_text(finding, "input_debug")), BRIEF_VALUE_LINES);
 }
 
 static void put_dump(struct page *page, struct bytes input) {
@@ -219,8 +225,18 @@ void finding_whole(struct page *page, const json_t *finding, struct bytes input)
         JSON_EACH(frame, json_object_get(stack, "frames"))
             put_frame(page, "", frame);
     }
-    if (input.data)
+    if (json_object_get(finding, "input_debug")) {
+        page_end_line(page);
+        page_line(page, STYLE_STRONG, "Input, as the harness sees it");
+        page_quote(page, bytes_of(json_text(finding, "input_debug")), SIZE_MAX);
+    }
+    if (bytes_start(input, "go test fuzz")) {
+        page_end_line(page);
+        page_line(page, STYLE_STRONG, "Input");
+        page_quote(page, input, BRIEF_VALUE_LINES);
+    } else if (input.data) {
         put_input(page, input);
+    }
     for (size_t i = 0; i < LENGTH(advice); i++) {
         if (json_text_is(finding, "class", advice[i][0])) {
             page_end_line(page);

@@ -16,10 +16,13 @@ void text_remedy(struct page *page, const json_t *item) {
 }
 
 static void put_figures(struct page *page, const json_t *target) {
-    page_put(page, STYLE_FAINT, "    %s executions (%s sanitized), %" PRIu64 " edges",
-             label_count(json_count(target, "executions")).text,
-             label_count(json_count(target, "sanitized_executions")).text,
-             json_count(target, "edges"));
+    page_put(page, STYLE_FAINT, "    %s %s", label_count(json_count(target, "executions")).text,
+             json_object_get(target, "cases") ? "cases" : "executions");
+    if (json_count(target, "sanitized_executions"))
+        page_put(page, STYLE_FAINT, " (%s sanitized)",
+                 label_count(json_count(target, "sanitized_executions")).text);
+    if (json_object_get(target, "edges"))
+        page_put(page, STYLE_FAINT, ", %" PRIu64 " edges", json_count(target, "edges"));
     if (json_object_get(target, "corpus"))
         page_put(page, STYLE_FAINT, ", corpus %" PRIu64, json_count(target, "corpus"));
     if (json_count(target, "seeds"))
@@ -104,12 +107,18 @@ void text_plan(struct page *page, const json_t *plan) {
             continue;
         }
         uint64_t sources = json_count(target, "sources"), seeds = json_count(target, "seeds");
-        page_line(page, STYLE_PLAIN, "%s  %s, %" PRIu64 " source%s, %zu builds, %" PRIu64 " seed%s",
-                  dry                                               ? "would run"
-                  : json_is_true(json_object_get(target, "cached")) ? "cached"
-                                                                    : "built",
-                  json_text(target, "compiler"), sources, plural(sources),
-                  json_object_size(json_object_get(target, "builds")), seeds, plural(seeds));
+        size_t builds = json_object_size(json_object_get(target, "builds"));
+        page_put(page, STYLE_PLAIN, "%s  %s",
+                 dry                                               ? "would run"
+                 : json_is_true(json_object_get(target, "cached")) ? "cached"
+                                                                   : "built",
+                 json_text(target, "engine"));
+        if (json_object_get(target, "compiler"))
+            page_put(page, STYLE_PLAIN, ", %s", json_text(target, "compiler"));
+        if (sources)
+            page_put(page, STYLE_PLAIN, ", %" PRIu64 " source%s", sources, plural(sources));
+        page_line(page, STYLE_PLAIN, ", %zu build%s, %" PRIu64 " seed%s", builds, plural(builds),
+                  seeds, plural(seeds));
     }
     if (dry)
         page_line(page, ready ? STYLE_PLAIN : STYLE_WARN,

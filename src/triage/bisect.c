@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { START_SECONDS = 120 };
-
 struct search {
     struct ledger *ledger;
     struct bisection *bisection;
@@ -58,6 +56,14 @@ static const struct target *target_at_commit(const struct search *search, struct
                 mixed->sources = config.targets.items[i]->sources;
                 mixed->cflags = config.targets.items[i]->cflags;
                 mixed->ldflags = config.targets.items[i]->ldflags;
+                mixed->kind = config.targets.items[i]->kind;
+                mixed->build = config.targets.items[i]->build;
+                mixed->binary = config.targets.items[i]->binary;
+                mixed->cargo = config.targets.items[i]->cargo;
+                mixed->features = config.targets.items[i]->features;
+                mixed->go = config.targets.items[i]->go;
+                mixed->python = config.targets.items[i]->python;
+                mixed->command = config.targets.items[i]->command;
                 target = mixed;
             }
         }

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "triage/tracebacks.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -10,7 +11,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-enum { MAX_TRACES = 64, MAX_FRAMES = 512, DETAIL_MAX_BYTES = 160, NULL_PAGE_BYTES = 4096 };
+enum { MAX_TRACES = 64, DETAIL_MAX_BYTES = 160, NULL_PAGE_BYTES = 4096 };
 
 /* The first row whose `text` is in a report's heading applies. */
 struct kind {
@@ -61,35 +62,24 @@ static const struct kind undefined_kinds[] = {
     {"", "undefined-behaviour", "undefined", NULL},
 };
 
-static bool has(struct bytes text, const char *part) {
-    return bytes_after(text, part).data != NULL;
-}
-
-static const char *short_copy(struct arena *arena, struct bytes text) {
+const char *short_copy(struct arena *arena, struct bytes text) {
     text = bytes_trim(bytes_until(text, "\n"));
     if (text.size <= DETAIL_MAX_BYTES)
         return arena_copy(arena, text);
     return arena_printf(arena, "%.*s...", DETAIL_MAX_BYTES, text.data);
 }
 
-static uint64_t number_at(struct bytes text, int base) {
-    char digits[24] = {0};
-    if (text.size)
-        memcpy(digits, text.data, text.size < sizeof digits ? text.size : sizeof digits - 1);
-    return strtoull(digits, NULL, base);
-}
-
-static void set_kind(struct fault *fault, const char *kind, const char *class) {
+void fault_set_kind(struct fault *fault, const char *kind, const char *class) {
     fault->kind = fault->family = kind;
     fault->class = class;
 }
 
 static void classify(struct arena *arena, struct fault *fault, const struct kind *row,
                      struct bytes heading) {
-    while (*row->text && !has(heading, row->text))
+    while (*row->text && !bytes_contain(heading, row->text))
         row++;
-    set_kind(fault, row->kind ? row->kind : short_copy(arena, bytes_until(heading, " :")),
-             row->class);
+    fault_set_kind(fault, row->kind ? row->kind : short_copy(arena, bytes_until(heading, " :")),
+                   row->class);
     fault->family = row->family ? row->family : fault->kind;
 }
 
@@ -108,8 +98,8 @@ static bool parse_frame(struct symbols *symbols, struct bytes line, uint64_t *de
         return false;
     memcpy(module, path.data, size);
     module[size] = '\0';
-    *depth = number_at(bytes_after(line, "#"), 10);
-    *frames = symbols_lookup(symbols, module, number_at(offset, 16));
+    *depth = bytes_number(bytes_after(line, "#"), 10);
+    *frames = symbols_lookup(symbols, module, bytes_number(offset, 16));
     return true;
 }
 
@@ -121,8 +111,9 @@ static void read_traces(struct arena *arena, struct symbols *symbols, struct byt
     bool below_harness = false;
     for (uint64_t depth; bytes_next_line(&report, &line);) {
         if (!parse_frame(symbols, line, &depth, &frames)) {
-            if (bytes_trim(line).size && !has(line, "Hint: ") && !has(line, "note: "))
-                title = has(line, "==") && bytes_after(bytes_after(line, "=="), "==").data
+            if (bytes_trim(line).size && !bytes_contain(line, "Hint: ") &&
+                !bytes_contain(line, "note: "))
+                title = bytes_contain(line, "==") && bytes_after(bytes_after(line, "=="), "==").data
                             ? bytes_after(bytes_after(line, "=="), "==")
                             : line;
             continue;
@@ -143,10 +134,13 @@ static void read_traces(struct arena *arena, struct symbols *symbols, struct byt
 }
 
 static bool is_heading(struct bytes line) {
-    return has(line, ": runtime error: ") ||
-           (has(line, "Sanitizer: ") && (has(line, "ERROR: ") || has(line, "WARNING: ")) &&
-            !has(line, "failed to")) ||
-           (bytes_start(line, ENGINE_TAG) && !has(line, " sample") && !has(line, " leak"));
+    return (bytes_contain(line, ": runtime error: ") && !bytes_contain(line, "panic: ")) ||
+           bytes_contain(line, "ERROR: libFuzzer: ") ||
+           (bytes_contain(line, "Sanitizer: ") &&
+            (bytes_contain(line, "ERROR: ") || bytes_contain(line, "WARNING: ")) &&
+            !bytes_contain(line, "failed to")) ||
+           (bytes_start(line, ENGINE_TAG) && !bytes_contain(line, " sample") &&
+            !bytes_contain(line, " leak"));
 }
 
 /* From the last heading on: a target may print anything before it dies. */
@@ -161,17 +155,29 @@ static struct bytes last_report(struct bytes log) {
 /* What follows the last `marker` in the final lines before a report. */
 static struct bytes last_words(struct bytes log, struct bytes report, const char *marker) {
     size_t size = (size_t)(report.data - log.data), reach = size < 2048 ? size : 2048;
-    struct bytes found = {0};
-    for (struct bytes next = {report.data - reach, reach}; (next = bytes_after(next, marker)).data;)
-        found = next;
-    return found;
+    return bytes_after_last((struct bytes){report.data - reach, reach}, marker);
+}
+
+/* "thread 'main' panicked at src/row.rs:91:5:", and the message on the next line. */
+static void explain_panic(struct arena *arena, struct fault *fault, struct bytes place) {
+    struct bytes file = bytes_until(place, ":\n");
+    fault->kind = "panic";
+    fault->detail = short_copy(arena, bytes_after(place, "\n"));
+    fault->reported_file = path_name(arena_copy(arena, file));
+    fault->reported_line = (unsigned)bytes_number(bytes_after(place, ":"), 10);
 }
 
 static void explain_abort(struct arena *arena, struct fault *fault, struct bytes log,
                           struct bytes report) {
     struct bytes assertion = last_words(log, report, ": Assertion "),
                  type = last_words(log, report, "throwing an instance of '");
-    if (assertion.data) {
+    struct bytes panic = bytes_after_last(
+        (struct bytes){log.data, (size_t)(report.data - log.data)}, " panicked at ");
+    if (last_words(log, report, "memory allocation of ").data) {
+        fault_set_kind(fault, "out-of-memory", "oom");
+    } else if (panic.data) {
+        explain_panic(arena, fault, panic);
+    } else if (assertion.data) {
         assertion = bytes_until(assertion, "\n");
         assertion.size -= assertion.size && assertion.data[assertion.size - 1] == '.';
         fault->kind = "assertion";
@@ -203,21 +209,24 @@ static void read_sanitizer(struct arena *arena, struct fault *fault, struct byte
                            struct bytes report) {
     struct bytes message = bytes_after(heading, "Sanitizer: "), start = bytes_until(report, "#");
     classify(arena, fault, sanitizer_kinds, message);
-    if (has(heading, "WARNING: ThreadSanitizer") && !has(message, "use-after-free")) {
+    if (bytes_contain(heading, "WARNING: ThreadSanitizer") &&
+        !bytes_contain(message, "use-after-free")) {
         fault->class = "race";
         fault->keying = KEYING_PAIR;
         return;
     }
-    fault->access = has(start, "WRITE ") ? "write" : has(start, "READ ") ? "read" : NULL;
+    fault->access = bytes_contain(start, "WRITE ")  ? "write"
+                    : bytes_contain(start, "READ ") ? "read"
+                                                    : NULL;
     struct bytes size = bytes_after(start, " of size ");
     if (fault->access)
         fault->detail = size.data ? arena_printf(arena, "%s of %llu", fault->access,
-                                                 (unsigned long long)number_at(size, 10))
+                                                 (unsigned long long)bytes_number(size, 10))
                                   : fault->access;
     struct bytes address = bytes_after(message, "SEGV on unknown address 0x");
-    if (address.data && number_at(address, 16) < NULL_PAGE_BYTES &&
-        !has(start, "high value address"))
-        set_kind(fault, "null-dereference", "memory");
+    if (address.data && bytes_number(address, 16) < NULL_PAGE_BYTES &&
+        !bytes_contain(start, "high value address"))
+        fault_set_kind(fault, "null-dereference", "memory");
 }
 
 static void read_signal(struct arena *arena, struct fault *fault, int number) {
@@ -226,7 +235,7 @@ static void read_signal(struct arena *arena, struct fault *fault, int number) {
         number == SIGTRAP || number == SIGFPE)
         classify(arena, fault, sanitizer_kinds, bytes_of(name));
     else
-        set_kind(fault, name ? arena_printf(arena, "SIG%s", name) : "signal", "abort");
+        fault_set_kind(fault, name ? arena_printf(arena, "SIG%s", name) : "signal", "abort");
 }
 
 static struct faults split_leaks(struct arena *arena, const struct fault *whole) {
@@ -237,8 +246,8 @@ static struct faults split_leaks(struct arena *arena, const struct fault *whole)
             continue;
         struct fault *fault = LIST_PUSH(arena, &faults);
         *fault = (struct fault){.items = &whole->items[i], .count = 1};
-        set_kind(fault, "leak", "leak");
-        uint64_t size = number_at(bytes_after(bytes_of(whole->items[i].title), " of "), 10);
+        fault_set_kind(fault, "leak", "leak");
+        uint64_t size = bytes_number(bytes_after(bytes_of(whole->items[i].title), " of "), 10);
         fault->detail =
             arena_printf(arena, "%llu byte%s allocated", (unsigned long long)size, plural(size));
     }
@@ -249,17 +258,19 @@ static void read_death(struct arena *arena, struct fault *fault, struct death de
                        struct bytes report) {
     struct bytes heading = bytes_until(report, "\n");
     if (bytes_start(heading, ENGINE_TAG "stack-overflow"))
-        set_kind(fault, "stack-overflow", "memory");
+        fault_set_kind(fault, "stack-overflow", "memory");
     else if (bytes_start(heading, ENGINE_TAG "signal"))
-        read_signal(arena, fault, (int)number_at(bytes_after(heading, "signal "), 10));
-    else if (has(heading, ": runtime error: "))
+        read_signal(arena, fault, (int)bytes_number(bytes_after(heading, "signal "), 10));
+    else if (bytes_contain(heading, ": runtime error: "))
         read_undefined(arena, fault, heading);
-    else if (has(heading, "Sanitizer: "))
+    else if (bytes_contain(heading, "Sanitizer: "))
         read_sanitizer(arena, fault, heading, report);
+    else if (bytes_contain(heading, "libFuzzer: deadly signal"))
+        fault_set_kind(fault, "abort", "abort");
     else if (WIFSIGNALED(death.wait_status))
         read_signal(arena, fault, WTERMSIG(death.wait_status));
     else {
-        set_kind(fault, "exit", "abort");
+        fault_set_kind(fault, "exit", "abort");
         fault->detail =
             arena_printf(arena, "the process %s", describe_ending(arena, death.wait_status));
     }
@@ -271,32 +282,56 @@ static void read_death(struct arena *arena, struct fault *fault, struct death de
         fault->keying = KEYING_FUNCTION;
 }
 
+/* Where no keeper has watched the process, its report gives the cause. */
+static enum cause cause_of(struct death death, struct bytes heading) {
+    if (death.cause != CAUSE_DEATH)
+        return death.cause;
+    if (bytes_contain(heading, "LeakSanitizer: detected"))
+        return CAUSE_LEAK;
+    if (bytes_contain(heading, "libFuzzer: timeout"))
+        return CAUSE_HANG;
+    return bytes_contain(heading, "libFuzzer: out-of-memory") ||
+                   bytes_start(heading, ENGINE_TAG "out-of-memory")
+               ? CAUSE_MEMORY
+               : CAUSE_DEATH;
+}
+
 struct faults diagnose(struct arena *arena, struct symbols *symbols, struct death death) {
     struct fault fault = {0};
     struct faults faults = {0};
     struct bytes report = last_report(death.log),
                  samples = bytes_after(death.log, ENGINE_TAG "sample");
+    struct bytes heading = bytes_until(report, "\n");
+    if (cause_of(death, heading) != death.cause)
+        death = (struct death){cause_of(death, heading), death.wait_status, death.log, 1,
+                               death.has_tracebacks};
+    bool told = death.has_tracebacks && death.cause != CAUSE_MEMORY && death.cause != CAUSE_LEAK &&
+                (!bytes_contain(heading, "Sanitizer: ") || death.cause == CAUSE_HANG) &&
+                traceback_read(arena, symbols->root, death.log, &fault);
     if (death.cause == CAUSE_HANG) {
-        set_kind(&fault, "timeout", "hang");
-        fault.keying = KEYING_SAMPLES;
-        report = samples;
+        fault =
+            (struct fault){.items = fault.items, .count = fault.count, .capacity = fault.capacity};
+        fault_set_kind(&fault, "timeout", "hang");
+        fault.keying = samples.data ? KEYING_SAMPLES : KEYING_ROOT;
+        report = samples.data ? samples : report;
     } else if (death.cause == CAUSE_MEMORY) {
-        set_kind(&fault, death.executions > 1 ? "memory-growth" : "out-of-memory", "oom");
+        fault_set_kind(&fault, death.executions > 1 ? "memory-growth" : "out-of-memory", "oom");
         fault.keying = death.executions > 1 ? KEYING_TARGET : KEYING_FUNCTION;
-        report = bytes_start(report, ENGINE_TAG "out-of-memory") ? report : samples;
+        report = bytes_contain(heading, "out-of-memory") ? report : samples;
     } else if (death.cause == CAUSE_SLOW) {
-        set_kind(&fault, "slow-input", "slow");
+        fault_set_kind(&fault, "slow-input", "slow");
         fault.keying = KEYING_TARGET;
     } else if (death.cause == CAUSE_LEAK) {
-        set_kind(&fault, "leak", "leak");
+        fault_set_kind(&fault, "leak", "leak");
     } else if (death.cause == CAUSE_EXIT) {
-        set_kind(&fault, "exit", "abort");
+        fault_set_kind(&fault, "exit", "abort");
         fault.detail =
             arena_printf(arena, "status %s", short_copy(arena, bytes_after(report, "exit ")));
-    } else {
+    } else if (!told) {
         read_death(arena, &fault, death, report);
     }
-    read_traces(arena, symbols, report, &fault);
+    if (!told)
+        read_traces(arena, symbols, report, &fault);
     if (death.cause == CAUSE_LEAK && fault.count)
         return split_leaks(arena, &fault);
     *LIST_PUSH(arena, &faults) = fault;

@@ -15,6 +15,7 @@ enum keying {
     KEYING_LINE,     /* the top of the first */
     KEYING_FUNCTION, /* likewise, but its line is a matter of chance */
     KEYING_SAMPLES,  /* what all have in common */
+    KEYING_ROOT,     /* there is one sample: its outermost frames */
     KEYING_CYCLE,
     KEYING_PAIR,   /* the tops of the first two, in no order */
     KEYING_TARGET, /* it has no place */
@@ -47,7 +48,15 @@ struct death {
     int wait_status;
     struct bytes log;
     uint64_t executions; /* of the process */
+    bool has_tracebacks; /* it may be of Go or Python */
 };
+
+enum { MAX_FRAMES = 512 };
+
+/* The first line of `text`, cut to the length of a summary. */
+const char *short_copy(struct arena *arena, struct bytes text);
+/* Its family is the kind too. */
+void fault_set_kind(struct fault *fault, const char *kind, const char *class);
 
 /* At least one. Only a leak report holds more. */
 struct faults diagnose(struct arena *arena, struct symbols *symbols, struct death death);

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/units.h"
+#include "triage/debug_form.h"
 #include "triage/signature.h"
 
 enum { QUICK_PATIENCE = 4000, THOROUGH_PATIENCE = 400000, ONE_AT_A_TIME_DEARER = 200 };
@@ -27,6 +28,8 @@ struct lead *leads_pop(struct leads *leads) {
 }
 
 static struct faults signed_faults(struct triage *triage, struct arena *arena, struct death death) {
+    enum kind kind = triage->build->target->kind;
+    death.has_tracebacks = kind == KIND_GO || kind == KIND_PYTHON || kind == KIND_COMMAND;
     struct faults faults = diagnose(arena, &triage->symbols, death);
     for (size_t i = 0; i < faults.count; i++)
         signature_assign(arena, triage->build->target, &faults.items[i]);
@@ -64,14 +67,16 @@ bool is_confirmed(struct triage *triage, const struct fault *fault) {
 void evidence_record(struct triage *triage, const struct evidence *evidence,
                      const struct lead *lead, const char *status) {
     struct ledger *ledger = triage->ledger;
+    struct arena arena = {0};
     struct buffer input = {0}, log = {0};
     struct error error;
     sequence_encode(&evidence->sequence, &input);
     symbolise_log(&triage->symbols, evidence->log, &log);
-    ledger_record(ledger, &(struct sighting){triage->build, evidence->variant, &evidence->fault,
-                                             buffer_view(&input), buffer_view(&input),
-                                             buffer_view(&log), status, evidence->reproduced,
-                                             evidence->tries, lead ? lead->seconds : 0});
+    ledger_record(ledger, &(struct sighting){
+                              triage->build, evidence->variant, &evidence->fault,
+                              buffer_view(&input), buffer_view(&input), buffer_view(&log), status,
+                              evidence->reproduced, evidence->tries, lead ? lead->seconds : 0,
+                              debug_form(&arena, triage->build, &evidence->sequence)});
     if (evidence->reproduced) {
         learn(triage, &evidence->fault);
         ledger_note(ledger,
@@ -82,6 +87,23 @@ void evidence_record(struct triage *triage, const struct evidence *evidence,
     }
     buffer_release(&input);
     buffer_release(&log);
+    arena_release(&arena);
+}
+
+void triage_property(struct triage *triage, const char *refutation) {
+    struct arena arena = {0};
+    struct evidence evidence = {{"check", PROPERTY_KIND, "property", .keying = KEYING_TARGET},
+                                .sequence = sequence_of(&arena, bytes_of("")),
+                                .reproduced = 1,
+                                .tries = 1};
+    signature_assign(&arena, triage->build->target, &evidence.fault);
+    if (refutation) {
+        evidence.log = bytes_of(refutation);
+        evidence_record(triage, &evidence, NULL, "new");
+    } else {
+        ledger_mark_fixed(triage->ledger, evidence.fault.id);
+    }
+    arena_release(&arena);
 }
 
 /* Where the observation shows the evidence's fault, it takes that observation's details. */
@@ -170,7 +192,10 @@ static bool shrink_input(struct triage *triage, struct arena *arena, struct evid
     struct buffer input = {0};
     buffer_set(&input, evidence->sequence.items[0]);
     goal.patience /= goal.one_at_a_time ? ONE_AT_A_TIME_DEARER : 1;
-    minimize_input(&goal, &input);
+    if (triage->build->target->kind == KIND_GO)
+        minimize_go_input(goal, &input);
+    else
+        minimize_input(&goal, &input);
     struct bytes result = {arena_copy(arena, buffer_view(&input)), input.size};
     buffer_release(&input);
     return result.size == evidence->sequence.items[0].size ||

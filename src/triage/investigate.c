@@ -22,7 +22,7 @@ static bool is_class(const struct fault *fault, const char *class) {
 }
 
 static bool is_sanitized(const struct inquiry *inquiry) {
-    return inquiry->triage->build->variants[inquiry->lead->incident.variant].sanitizers != 0;
+    return inquiry->triage->build->variants[inquiry->lead->incident.variant].roles & ROLE_VERIFY;
 }
 
 static bool all_confirmed(struct inquiry *inquiry) {

@@ -119,6 +119,7 @@ static json_t *describe(struct ledger *ledger, const struct sighting *sighting) 
     if (sighting->seconds > 0)
         json_put_real(finding, "seconds_to_find", later(sighting->seconds, 0.001));
     describe_input(finding, sighting->input);
+    json_put_text(finding, "input_debug", sighting->debug_form);
     json_put_text(finding, "kind", fault->kind);
     json_put_text(finding, "signature", fault->signature);
     json_put_count(finding, "signature_version", SIGNATURE_VERSION);
@@ -329,6 +330,13 @@ json_t *ledger_present(struct ledger *ledger, const json_t *finding, bool in_rec
         json_object_del(view, "stacks");
     if (json_object_get(finding, "only_in_known"))
         return view;
+    if (json_text_is(finding, "kind", PROPERTY_KIND)) {
+        json_put_text(view, "log", ledger_path(ledger, id, "log"));
+        json_put_text(view, "reproduce",
+                      project_command(ledger->project,
+                                      (const char *[]){"run", json_text(finding, "target"), NULL}));
+        return view;
+    }
     const char *input = ledger_path(ledger, id, "input");
     json_put_text(view, "input", input);
     json_put_text(view, "original", ledger_path(ledger, id, "original"));

@@ -7,6 +7,9 @@
 #include "store/store.h"
 #include "triage/diagnosis.h"
 
+/* The kind of a finding that a `fallback` made. It has no input. */
+#define PROPERTY_KIND "failed property"
+
 enum { FINDING_MAX_BYTES = 1 << 27 };
 
 struct ledger {
@@ -28,7 +31,8 @@ struct sighting {
     struct bytes input, original, log;
     const char *status; /* new, unconfirmed or flaky */
     unsigned reproduced, tries;
-    double seconds; /* from the start of fuzzing; 0 if fuzzing did not find it */
+    double seconds;         /* from the start of fuzzing; 0 if fuzzing did not find it */
+    const char *debug_form; /* the input as its harness sees it; may be NULL */
 };
 
 MUST_USE bool ledger_open(struct ledger *ledger, struct project *project, struct error *error);

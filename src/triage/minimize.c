@@ -86,6 +86,19 @@ static struct observation try(const struct goal *goal, const struct sequence *se
                      goal->deadline);
 }
 
+static struct sequence as_inputs(const struct goal *goal, struct arena *arena,
+                                 struct sequence batch) {
+    struct sequence inputs = {0};
+    struct buffer whole = {0};
+    for (size_t i = 0; goal->within && i < batch.count; i++) {
+        go_value_write(goal->within, batch.items[i], &whole);
+        *LIST_PUSH(arena, &inputs) =
+            (struct bytes){arena_copy(arena, buffer_view(&whole)), whole.size};
+    }
+    buffer_release(&whole);
+    return goal->within ? inputs : batch;
+}
+
 /* True if the input got smaller. */
 static bool run_pass(const struct goal *goal, struct pass pass, struct buffer *best) {
     struct buffer candidate = {0};
@@ -100,12 +113,13 @@ static bool run_pass(const struct goal *goal, struct pass pass, struct buffer *b
             *LIST_PUSH(&arena, &batch) =
                 (struct bytes){arena_copy(&arena, buffer_view(&candidate)), candidate.size};
         made = batch.count;
-        struct observation seen = made ? try(goal, &batch) : (struct observation){0};
+        struct sequence inputs = as_inputs(goal, &arena, batch);
+        struct observation seen = made ? try(goal, &inputs) : (struct observation){0};
         size_t at = made == 1 ? 0 : seen.passed;
         bool faulted = seen.sight == SIGHT_FAULT && at < made;
         most = faulted ? 2 * at + 4 : smaller(4 * most, BATCH_MAX_INPUTS);
         if (faulted &&
-            goal->matches(goal->context, &seen, &(struct sequence){&batch.items[at], 1, 1, 0})) {
+            goal->matches(goal->context, &seen, &(struct sequence){&inputs.items[at], 1, 1, 0})) {
             buffer_set(best, batch.items[at]);
             number = pass.piece ? number + at : 0;
             pass.seed++;
@@ -132,6 +146,20 @@ void minimize_input(const struct goal *goal, struct buffer *input) {
                                                  .seed = input->size << 20},
                                    input);
     }
+}
+
+void minimize_go_input(struct goal goal, struct buffer *input) {
+    struct buffer bytes = {0}, whole = {0};
+    struct go_value value;
+    goal.within = &value;
+    for (size_t i = 0; go_value_read(buffer_view(input), i, &value, &bytes); i++) {
+        minimize_input(&goal, &bytes);
+        go_value_write(&value, buffer_view(&bytes), &whole);
+        if (whole.size < input->size)
+            buffer_set(input, buffer_view(&whole));
+    }
+    buffer_release(&bytes);
+    buffer_release(&whole);
 }
 
 static bool try_without(const struct goal *goal, struct sequence *sequence, struct bytes *spare,

@@ -2,6 +2,7 @@
 #ifndef FUZZGATE_TRIAGE_MINIMIZE_H
 #define FUZZGATE_TRIAGE_MINIMIZE_H
 
+#include "corpus/go_input.h"
 #include "triage/probe.h"
 
 struct goal {
@@ -15,9 +16,13 @@ struct goal {
     bool (*matches)(void *context, const struct observation *observation,
                     const struct sequence *ran);
     void *context;
+    const struct go_value *within; /* if what shrinks is one argument of a Go input */
 };
 
 void minimize_input(const struct goal *goal, struct buffer *input);
+
+/* Shrinks each of its strings in turn. */
+void minimize_go_input(struct goal goal, struct buffer *input);
 
 /* Drops inputs; where there are several rounds, it keeps the number of executions. */
 void minimize_sequence(const struct goal *goal, struct arena *arena, struct sequence *sequence);

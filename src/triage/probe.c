@@ -13,10 +13,19 @@ void probe_open(struct probe *probe, const struct build *build, struct pastime p
 void probe_close(struct probe *probe) {
     for (size_t i = 0; i < MAX_VARIANTS; i++)
         host_close(&probe->hosts[i]);
+    visit_close(&probe->visit);
     inputs_close(&probe->inputs);
     buffer_release(&probe->log);
     arena_release(&probe->arena);
     probe_open(probe, probe->build, probe->pastime);
+}
+
+static bool visits(const struct probe *probe) {
+    return probe->build->variants->engine != ENGINE_NATIVE;
+}
+
+static double hang_limit(const struct probe *probe) {
+    return probe->trial.hang_limit ? probe->trial.hang_limit : probe->build->target->timeout;
 }
 
 void probe_start(struct probe *probe, struct trial trial) {
@@ -25,6 +34,11 @@ void probe_start(struct probe *probe, struct trial trial) {
     probe->trial = trial;
     probe->count = trial.sequence->count;
     probe->asked = false;
+    if (visits(probe)) {
+        if (!probe->obstacle.reason)
+            visit_start(&probe->visit, probe->build, trial.sequence, hang_limit(probe));
+        return;
+    }
     bool ok =
         (probe->inputs.pool || inputs_open(&probe->inputs, &error)) &&
         (host->crew || host_open(host, probe->build, &probe->build->variants[trial.variant], 1,
@@ -50,9 +64,8 @@ void probe_start(struct probe *probe, struct trial trial) {
 
 static void ask(struct probe *probe, struct host *host) {
     struct job *job = &host->crew->members[0].job;
-    double limit =
-        probe->trial.hang_limit ? probe->trial.hang_limit : probe->build->target->timeout;
-    host->crew->hang_limit_ms = (uint32_t)later(1, limit * 1000);
+
+    host->crew->hang_limit_ms = (uint32_t)later(1, hang_limit(probe) * 1000);
     probe->asked = true;
     probe->started = now();
     job->asked = job->done + 1;
@@ -76,7 +89,51 @@ static struct observation observe(struct probe *probe, struct host *host) {
     return seen;
 }
 
+static void check_killer(struct probe *probe, struct observation *observation) {
+    if (observation->sight == SIGHT_FAULT &&
+        killed_from_outside(observation->cause, observation->wait_status)) {
+        observation->sight = SIGHT_BROKEN;
+        probe->obstacle = (struct obstacle){
+            arena_printf(&probe->arena, "a worker %s from outside",
+                         describe_ending(&probe->arena, observation->wait_status)),
+            "find what sent the signal: often the system, when memory runs out before "
+            "`rss_limit`",
+            NULL};
+    }
+}
+
+static bool poll_visit(struct probe *probe, double deadline, struct observation *seen) {
+    struct visit *visit = &probe->visit;
+    bool over = visit_poll(visit);
+    if (!probe->asked) {
+        probe->asked = visit->begun > 0;
+        probe->started = now();
+    }
+    if (!over && now() < deadline && !events_interrupt())
+        return false;
+    visit_stop(visit);
+    if (visit->obstacle.reason)
+        probe->obstacle = visit->obstacle;
+    bool within = visit->ended < visit->begun;
+    log_tail(&visit->log, 0, &probe->log);
+    *seen =
+        (struct observation){.sight = probe->obstacle.reason ? SIGHT_BROKEN
+                                      : !over                ? SIGHT_LATE
+                                      : visit->clean         ? SIGHT_CLEAN
+                                                             : SIGHT_FAULT,
+                             .cause = visit->cause,
+                             .wait_status = visit->wait_status,
+                             .passed = within ? (visit->begun - 1) % probe->count : probe->count,
+                             .executions = visit->begun,
+                             .seconds = now() - probe->started,
+                             .log = buffer_view(&probe->log)};
+    check_killer(probe, seen);
+    return true;
+}
+
 bool probe_poll(struct probe *probe, double deadline, struct observation *observation) {
+    if (visits(probe))
+        return poll_visit(probe, deadline, observation);
     struct host *host = &probe->hosts[probe->trial.variant];
     bool ready = !probe->obstacle.reason && host_poll(host);
     if (host->obstacle.reason)
@@ -88,16 +145,7 @@ bool probe_poll(struct probe *probe, double deadline, struct observation *observ
     struct job *job = &host->crew->members[0].job;
     if (probe->asked && job->done == job->asked) {
         *observation = observe(probe, host);
-        if (observation->sight == SIGHT_FAULT &&
-            killed_from_outside(observation->cause, observation->wait_status)) {
-            observation->sight = SIGHT_BROKEN;
-            probe->obstacle = (struct obstacle){
-                arena_printf(&probe->arena, "a worker %s from outside",
-                             describe_ending(&probe->arena, observation->wait_status)),
-                "find what sent the signal: often the system, when memory runs out before "
-                "`rss_limit`",
-                NULL};
-        }
+        check_killer(probe, observation);
         return true;
     }
     if (now() >= deadline || events_interrupt()) {
@@ -125,9 +173,12 @@ struct observation probe_run(struct probe *probe, struct trial trial, double dea
 }
 
 bool probe_was_novel(const struct probe *probe, size_t index) {
-    return probe->hosts[probe->trial.variant].crew->areas[0].results[index] != PROBE_CLEAN;
+    return visits(probe) ||
+           probe->hosts[probe->trial.variant].crew->areas[0].results[index] != PROBE_CLEAN;
 }
 
 const struct member *probe_figures(const struct probe *probe, size_t variant) {
+    if (visits(probe))
+        return &probe->visit.figures;
     return probe->hosts[variant].crew ? &probe->hosts[variant].crew->members[0] : NULL;
 }

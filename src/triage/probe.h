@@ -2,8 +2,7 @@
 #ifndef FUZZGATE_TRIAGE_PROBE_H
 #define FUZZGATE_TRIAGE_PROBE_H
 
-#include "corpus/sequence.h"
-#include "drivers/host.h"
+#include "triage/visit.h"
 
 enum sight {
     SIGHT_CLEAN,
@@ -41,6 +40,7 @@ struct probe {
     struct pastime pastime;
     struct inputs inputs;
     struct host hosts[MAX_VARIANTS];
+    struct visit visit; /* in their place, for a program without our engine */
     struct obstacle obstacle;
     struct trial trial;
     size_t count;

@@ -9,7 +9,7 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
-enum { TOP_FUNCTIONS = 3, CYCLE_MIN_VISITS = 3 };
+enum { TOP_FUNCTIONS = 3, ROOT_FUNCTIONS = 2, CYCLE_MIN_VISITS = 3 };
 
 static bool is_ignored(const struct target *target, const struct frame *frame) {
     for (size_t i = 0; i < target->ignore_frames.count; i++)
@@ -206,6 +206,11 @@ static const char *place_of(struct arena *arena, const struct target *target, st
     }
     if (fault->keying == KEYING_SAMPLES) {
         fault->frames = common_frames(arena, target, fault);
+        return top_place(arena, fault->frames, TOP_FUNCTIONS, false);
+    }
+    if (fault->keying == KEYING_ROOT) {
+        if (fault->frames.count > ROOT_FUNCTIONS)
+            fault->frames = without_top(fault->frames, fault->frames.count - ROOT_FUNCTIONS);
         return top_place(arena, fault->frames, TOP_FUNCTIONS, false);
     }
     if (fault->keying == KEYING_PAIR) {

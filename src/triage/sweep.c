@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "corpus/go_input.h"
 
 enum { CHUNK_FILES = 8192, CHUNK_BYTES = 1 << 23, STRIDE_AFTER_FAULT = 8, SPLIT_MIN_FILES = 1024 };
 
@@ -110,7 +111,8 @@ static bool run_chunk(const struct chunk *chunk, size_t variant, enum aim aim) {
 
 /* A promoted finding gets the fresh process that it was confirmed in. */
 static bool needs_own_process(const char *path, struct bytes contents) {
-    return text_starts(path_name(path), "finding-") || is_sequence_file(contents);
+    return text_starts(path_name(path), "finding-") || is_sequence_file(contents) ||
+           is_go_added_seeds(contents);
 }
 
 static void add_figures(const struct triage *triage, struct sweep *sweep) {
@@ -150,7 +152,8 @@ static void run_alone(struct chunk *chunk, struct arena *arena, struct bytes con
                                       chunk->deadline)
                            .sight;
     for (size_t i = 0; sight == SIGHT_CLEAN && i < triage->build->variant_count; i++)
-        if (triage->build->variants[i].roles & ROLE_EXPLORE)
+        if (triage->build->variants[i].roles & ROLE_EXPLORE &&
+            triage->build->variants[i].engine == ENGINE_NATIVE)
             probe_run(&triage->probe,
                       (struct trial){.variant = i, .sequence = &sequence, .track_coverage = true},
                       chunk->deadline);

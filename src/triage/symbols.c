@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "build/workshop.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>
@@ -96,7 +97,10 @@ static const char *function_name(struct arena *arena, Dwarf_Die die, bool qualif
     int count = qualify ? dwarf_getscopes_die(&die, &outer) : 0;
     for (int i = 1; i < count - 1 && dwarf_tag(&outer[i]) != DW_TAG_subprogram; i++) {
         const char *scope = bare_name(arena, &outer[i]);
-        name = *scope ? arena_printf(arena, "%s::%s", scope, name) : name;
+        /* Rust numbers its impl blocks, so that a new one would rename the others. */
+        name = *scope && !text_starts(scope, "{impl") && strcmp(scope, "_") != 0
+                   ? arena_printf(arena, "%s::%s", scope, name)
+                   : name;
     }
     free(outer);
     return *name ? name : "??";
@@ -109,10 +113,10 @@ static bool has_any(const char *text, const char *const *parts) {
 }
 
 static bool is_own(const struct frame *frame) {
-    static const char *const libraries[] = {"/libc.so",   "/libc-",    "/libm.so",  "/libpthread",
-                                            "/libstdc++", "/libc++",   "/libgcc_s", "/ld-linux",
-                                            "/libasan",   "/libubsan", "/libtsan",  "/libclang_rt",
-                                            "linux-vdso", "<unknown",  "<null>",    NULL};
+    static const char *const libraries[] = {
+        "/libc.so",   "/libc-",    "/libm.so", "/libpthread",      "/libstdc++", "/libc++",
+        "/libgcc_s",  "/ld-linux", "/libasan", "/libubsan",        "/libtsan",   "/libclang_rt",
+        "linux-vdso", "<unknown",  "<null>",   "/trace-faults.so", NULL};
     static const char *const sources[] = {"/include/c++/",
                                           "-linux-gnu/bits/",
                                           "/usr/include/bits/",
@@ -123,10 +127,15 @@ static bool is_own(const struct frame *frame) {
                                           "/libstdc++-v3/",
                                           "fuzzgate-engine/",
                                           "/FuzzedDataProvider.h",
+                                          "/rustc/",
+                                          "/rustlib/src/",
+                                          "/rust/deps/",
+                                          "/libfuzzer-sys-",
                                           NULL};
-    static const char *const names[] = {
-        "__sanitizer", "__asan", "__lsan", "__ubsan", "__tsan", "__msan", "__interce", "__cxx",
-        "__gnu_cxx",   "_ZSt",   "_ZNSt",  "_ZNKSt",  "_Zn",    "_Zd",    "_ZL",       NULL};
+    static const char *const names[] = {"__sanitizer", "__asan",    "__lsan", "__ubsan",   "__tsan",
+                                        "__msan",      "__interce", "__cxx",  "__gnu_cxx", "_ZSt",
+                                        "_ZNSt",       "_ZNKSt",    "_Zn",    "_Zd",       "_ZL",
+                                        "_ZN6fuzzer",  NULL};
     if (has_any(frame->module, libraries))
         return false;
     if (frame->file)
@@ -149,9 +158,9 @@ static const char *source_path(struct symbols *symbols, Dwarf_Die *unit, const c
     if (!file || strstr(file, "fuzzgate-engine/"))
         return file ? arena_copy(&symbols->arena, bytes_of(strstr(file, "fuzzgate-engine/")))
                     : NULL;
-    return path_relative(
-        symbols->root,
-        path_absolute(&symbols->arena, path_join(&symbols->arena, folder ? folder : ".", file)));
+    const char *path =
+        path_absolute(&symbols->arena, path_join(&symbols->arena, folder ? folder : ".", file));
+    return path_relative(WORKSHOP_ROOT, path_relative(symbols->root, path));
 }
 
 static void add_source_frames(struct symbols *symbols, Dwarf_Die *unit, Dwarf_Addr address,
@@ -170,9 +179,12 @@ static void add_source_frames(struct symbols *symbols, Dwarf_Die *unit, Dwarf_Ad
     find_functions(unit, address, 0, &scopes);
     while (scopes.count) {
         Dwarf_Die *die = &scopes.functions[--scopes.count];
+        const char *path = source_path(symbols, unit, file);
+        /* Finding a name's scopes means reading the unit, and those of Rust's library are large. */
+        bool qualify = !plain_c && !(path && text_starts(path, "/rustc/"));
         *LIST_PUSH(&symbols->arena, frames) = (struct frame){
-            .function = function_name(&symbols->arena, *die, !plain_c),
-            .file = source_path(symbols, unit, file),
+            .function = function_name(&symbols->arena, *die, qualify),
+            .file = path,
             .module = module,
             .line = (unsigned)line,
             .never_returns = dwarf_attr_integrate(die, DW_AT_noreturn, &attribute) != NULL};

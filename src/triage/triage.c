@@ -69,6 +69,7 @@ void triage_recheck(struct triage *triage, const json_t *only) {
     JSON_EACH(finding, findings)
         if (json_text_is(finding, "target", triage->build->target->name) &&
             !json_text_is(finding, "status", "fixed") &&
+            !json_text_is(finding, "kind", PROPERTY_KIND) &&
             (!only || (json_object_get(only, json_text(finding, "input_sha1")) &&
                        !json_object_get(triage->ledger->met, json_text(finding, "id")))))
             recheck_one(triage, finding, only != NULL);
@@ -104,7 +105,7 @@ static bool is_echo(struct triage *triage, struct lead *lead) {
     json_t *finding;
     if (incident->cause == CAUSE_MEMORY)
         return triage->advice.leak_known || triage->has_oom_finding;
-    if (triage->build->variants[incident->variant].sanitizers)
+    if (triage->build->variants[incident->variant].roles & ROLE_VERIFY)
         return false;
     json_object_foreach(triage->ledger->met, id, finding)
         if (text_ends(json_text(finding, "signature"), place))

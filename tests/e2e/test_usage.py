@@ -170,7 +170,7 @@ def test_doctor_tries_each_compiler(project):
 
 
 def test_the_manual_names_every_command_flag_and_key(project):
-    manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+    manual = "".join(path.read_text() for path in (ROOT / "docs").glob("**/*.md"))
     commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", project("--help").out, re.MULTILINE)
     flags = {
         flag

@@ -1,0 +1,150 @@
+/* Which engines a target gets, and the programs that each of them needs. */
+#include "build/kind.h"
+
+#include "base/files.h"
+#include "engine/protocol.h"
+
+static const struct guest_tools {
+    const char *fuzzer, *compiler, *fix;
+} tools[ENGINE_COUNT] = {
+    [ENGINE_LIBFUZZER] =
+        {.fix = "install clang with its runtime (on Debian: clang-19 libclang-rt-19-dev)"},
+    [ENGINE_AFL] = {"afl-fuzz", "afl-clang-fast", "install AFL++ (on Debian: afl++)"},
+    [ENGINE_HONGGFUZZ] = {"honggfuzz", "hfuzz-clang",
+                          "build honggfuzz from its source, and put it on PATH"},
+};
+
+static struct obstacle missing(struct arena *arena, enum engine engine, const char *what) {
+    return (struct obstacle){
+        arena_printf(arena, "the engine %s is missing: %s", engine_names[engine], what),
+        tools[engine].fix};
+}
+
+static struct obstacle missing_program(struct arena *arena, enum engine engine, const char *name) {
+    if (!name || program_find(arena, name))
+        return (struct obstacle){0};
+    return missing(arena, engine, arena_printf(arena, "%s is not on PATH", name));
+}
+
+/* NULL, and an obstacle, if there is none. `own` is the target's compiler, or NULL. */
+static const struct compiler *compiler_for(struct toolchain *toolchain, enum engine engine,
+                                           const struct compiler *own, struct obstacle *obstacle) {
+    struct arena *arena = toolchain->arena;
+    if (tools[engine].compiler) {
+        struct compiler *wrapper = toolchain_program(toolchain, tools[engine].compiler);
+        *obstacle = missing_program(arena, engine, tools[engine].compiler);
+        if (wrapper)
+            wrapper->clang = true;
+        return wrapper;
+    }
+    if ((own || toolchain_choose(toolchain, "clang", 0, &own, &(struct error){0})) &&
+        toolchain_has_libfuzzer(toolchain, own))
+        return own;
+    *obstacle =
+        missing(arena, engine,
+                own ? arena_printf(arena, "%s does not have it", own->name) : "there is no clang");
+    return NULL;
+}
+
+struct obstacle engine_absence(struct toolchain *toolchain, enum engine engine) {
+    struct obstacle obstacle = missing_program(toolchain->arena, engine, tools[engine].fuzzer);
+    if (!obstacle.reason && tools[engine].fix)
+        compiler_for(toolchain, engine, NULL, &obstacle);
+    return obstacle;
+}
+
+/* Sets the guest's compiler where it needs one. */
+static struct obstacle equip(struct builder *builder, const struct build *build,
+                             struct variant *guest) {
+    struct arena *arena = &builder->project->arena;
+    enum kind kind = build->target->kind;
+    if (!(build->possible & ENGINE_BIT(guest->engine)))
+        return (struct obstacle){
+            arena_printf(arena, "the engine %s cannot fuzz it: %s", engine_names[guest->engine],
+                         build->engine_reason
+                             ? build->engine_reason
+                             : arena_printf(arena, "it is a %s target", kind_names[kind])),
+            arena_printf(arena, "choose among auto,%s", engines_text(arena, build->possible))};
+    struct obstacle obstacle = missing_program(arena, guest->engine, tools[guest->engine].fuzzer);
+    if (!obstacle.reason && tools[guest->engine].fix && !build->prebuilt &&
+        (kind == KIND_SOURCES || kind == KIND_BUILD))
+        guest->compiler =
+            compiler_for(&builder->toolchain, guest->engine, build->compiler, &obstacle);
+    return obstacle;
+}
+
+static struct variant guest_for(const struct build *build, enum engine engine) {
+    return (struct variant){engine_names[engine], ROLE_VERIFY, build->variants[0].sanitizers,
+                            build->prebuilt, engine};
+}
+
+/* The first that is possible and installed, as its guest; one without a name if there is none. */
+static struct variant first_engine(struct builder *builder, const struct build *build) {
+    for (enum engine engine = ENGINE_NATIVE; engine < ENGINE_COUNT; engine++) {
+        struct variant guest = guest_for(build, engine);
+        /* Go's and Python's own engines come before blind mutation. */
+        if (engine == ENGINE_BLIND && build->possible >> ENGINE_GO)
+            continue;
+        if (!equip(builder, build, &guest).reason)
+            return guest;
+    }
+    return (struct variant){0};
+}
+
+void engines_plan(struct builder *builder, struct build *build) {
+    memset(build->variants, 0, sizeof build->variants);
+    memset(build->guests, 0, sizeof build->guests);
+    build->variant_count = variants_for(build->target, build->variants);
+    struct variant first = first_engine(builder, build);
+    if (!first.name) {
+        build->obstacle = (struct obstacle){"no engine that could fuzz it is installed",
+                                            "`fuzzgate doctor` says how to get one", NULL, true};
+        return;
+    }
+    build->engines = build->wanted ? build->wanted : ENGINE_BIT(first.engine);
+    for (enum engine engine = ENGINE_NATIVE; builder->fuzzing && engine < ENGINE_COUNT; engine++) {
+        struct variant guest = guest_for(build, engine);
+        if (!(build->engines & ENGINE_BIT(engine)))
+            continue;
+        if ((build->obstacle = equip(builder, build, &guest)).reason)
+            return;
+        if (engine != ENGINE_NATIVE && engine != ENGINE_BLIND)
+            build->guests[engine] = guest;
+    }
+    size_t kept = build->variant_count;
+    if (first.engine != ENGINE_NATIVE) {
+        build->variants[0] = first;
+        kept = 1;
+    } else if (!(build->engines & ENGINE_BIT(ENGINE_NATIVE))) {
+        /* The probe needs only the sanitized builds. */
+        while (!(build->variants[kept - 1].roles & ROLE_VERIFY))
+            kept--;
+    }
+    if (kept < build->variant_count)
+        build->variants[0].roles |= ROLE_EXPLORE;
+    while (build->variant_count > kept)
+        build->variants[--build->variant_count] = (struct variant){0};
+    for (size_t i = 0; first.engine == ENGINE_NATIVE && i < kept; i++)
+        build->variants[i].compiler = build->compiler;
+}
+
+/* The native engine's harness that starts a process for each input. */
+static struct variant through_runner(struct builder *builder, const struct build *build) {
+    struct arena *arena = &builder->project->arena;
+    const struct variant *inner = build->variants;
+    struct variant runner = {
+        inner->name,       ROLE_VERIFY | ROLE_EXPLORE,
+        inner->sanitizers, path_join(arena, builder->toolchain.support_folder, "run-command"),
+        ENGINE_NATIVE,     variant_command(arena, inner)};
+    if (build->target->kind != KIND_COMMAND)
+        strings_add(arena, &runner.arguments, "@@");
+    return runner;
+}
+
+void engines_settle(struct builder *builder, struct build *build) {
+    enum engine own = build->variants[0].engine;
+    build->guests[ENGINE_BLIND] = through_runner(builder, build);
+    /* These programs take one file at a time. */
+    if (own == ENGINE_AFL || own == ENGINE_HONGGFUZZ || own == ENGINE_BLIND)
+        build->variants[0] = build->guests[ENGINE_BLIND];
+}

@@ -1,0 +1,32 @@
+/* A place outside the checkout where a project's own build runs, laid out as OSS-Fuzz's is.
+ * Its paths have no spaces, because scripts use them without quotes. */
+#ifndef FUZZGATE_BUILD_WORKSHOP_H
+#define FUZZGATE_BUILD_WORKSHOP_H
+
+#include "base/process.h"
+#include "build/build.h"
+
+/* Stands for the project's root in the debug information of what is built there. */
+#define WORKSHOP_ROOT "/fuzzgate-project"
+
+struct workshop {
+    const char *folder, *out;
+    struct launch launch; /* runs the build */
+};
+
+/* The files that a build gets a copy of. */
+struct strings workshop_files(struct project *project);
+
+/* The folder under $SRC in which the script expects the project. */
+const char *workshop_project_name(struct project *project, const char *script);
+
+/* The variables that do not depend on the workshop's place. */
+void workshop_variables(struct arena *arena, const struct build *build,
+                        const struct variant *variant, struct strings *variables);
+
+/* The caller removes the folder once it is set, even if this fails. */
+MUST_USE bool workshop_open(struct workshop *workshop, struct builder *builder,
+                            const struct build *build, const struct variant *variant,
+                            struct strings files, struct error *error);
+
+#endif

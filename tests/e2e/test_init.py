@@ -1,0 +1,76 @@
+"""`init`, and the kinds of target in the catalogue. No toolchain but C's is needed here."""
+
+import pytest
+from projects import C_FILES, GO_FILES, HARNESS_C, PYTHON_FILES, lay_out
+
+
+def test_init_finds_every_harness_and_check_agrees(project):
+    extras = {
+        "src/main.c": "int main(void) { return 0; }\n",
+        "tests/unit.c": "#error not the library\n",
+        "other/parse_fuzzer.c": HARNESS_C,
+    }
+    lay_out(
+        project,
+        {
+            **C_FILES,
+            **GO_FILES,
+            **PYTHON_FILES,
+            **extras,
+            "odd: [name]/fuzz it.py": PYTHON_FILES["fuzz/loader.py"],
+        },
+    )
+    assert "FuzzScan: {go: ./scanner}" in project("init", "--dry-run").out
+    assert not (project.root / "fuzzgate.yaml").exists()
+    project("init")
+    kinds = {target["name"]: target["kind"] for target in project("list", "--json").json["targets"]}
+    assert kinds == {
+        "FuzzScan": "go",
+        "loader": "python",
+        "fuzz_it": "python",
+        "parse_fuzzer": "sources",
+        "parse_fuzzer-2": "sources",
+    }
+    assert project("list", "--kind", "go").out.split() == ["FuzzScan", "go", "required"]
+    project("check")
+    project("build", "parse_fuzzer")
+    project.write("scanner/more_test.go", "package scanner\nfunc FuzzMore(f *testing.F) {}\n")
+    project.write("fuzz/second.py", PYTHON_FILES["fuzz/loader.py"])
+    out = project("check", code=2).out
+    assert "FuzzMore in scanner/more_test.go is in no target" in out
+    assert "add `second: {python: fuzz/second.py}`" in out
+
+
+def test_init_never_overwrites(project):
+    project.write("fuzzgate.yaml", "not: [even yaml")
+    assert "left as it is" in project("init", code=2).err
+    assert project.read("fuzzgate.yaml") == b"not: [even yaml"
+
+
+def test_a_first_harness_is_no_pass_until_it_calls_the_code(project):
+    lay_out(project, {name: text for name, text in C_FILES.items() if name.startswith("src")})
+    assert "fuzz/first.c" in project("init").out
+    assert "behave differently" in project.run(code=3).target("first")["reason"]
+    project.write("fuzz/first.c", HARNESS_C)
+    assert project.find()["frames"][0]["function"] == "parse"
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"sources": ["t.c"], "go": "."}, "both `sources` and `go`"),
+        ({"go": ".", "features": ["x"]}, "means nothing for a go target"),
+        ({"sources": ["t.c"], "engine": "auto,afl"}, "cannot be combined"),
+        ({"sources": ["t.c"], "engine": "native,alf"}, "'afl'"),
+        ({"title": "no kind"}, "`cargo`"),
+    ],
+)
+def test_keys_that_do_not_go_together(project, keys, message):
+    project.configure(targets={"t": keys})
+    assert message in project("list", code=2).err
+
+
+@pytest.mark.parametrize("key", ["cargo", "go", "python", "build", "binary", "command"])
+def test_a_missing_place_is_inconclusive(project, key):
+    project.configure(targets={"t": {key: ["./absent.sh"] if key == "command" else "absent.sh"}})
+    assert "absent.sh" in project.run(code=3).target()["reason"]
