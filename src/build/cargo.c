@@ -9,9 +9,10 @@
 #include "catalog/crate.h"
 #include "engine/protocol.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-enum { LIBRARY_MAX_BYTES = 1 << 26 };
+enum { LIBRARY_MAX_BYTES = 1 << 26, FIRST_TO_KEEP_FLAGS_APART = 85 };
 
 static void add_variables(struct arena *arena, const char *toolchain, struct strings *variables) {
     if (toolchain)
@@ -195,6 +196,20 @@ static struct bytes read_messages(struct arena *arena, struct build *build, stru
     return output;
 }
 
+/* The next build puts its program under the same name. */
+static bool set_aside(struct arena *arena, struct variant *variant, const char *folder,
+                      struct error *error) {
+    const char *made = variant->binary,
+               *partial = arena_printf(arena, "%s/.partial-%d", folder, (int)getpid());
+    variant->binary = arena_printf(arena, "%s/%s.%s", folder, path_name(made), variant->name);
+    bool ok =
+        folder_make(folder, error) &&
+        (link(made, partial) == 0 || file_copy(made, partial, error)) &&
+        (rename(partial, variant->binary) == 0 || error_system(error, "write", variant->binary));
+    unlink(partial);
+    return ok;
+}
+
 static bool make_one(struct builder *builder, struct build *build, struct variant *variant,
                      struct error *error) {
     static const char fix[] = "mend the crate, until `cargo build` in its folder works";
@@ -203,10 +218,16 @@ static bool make_one(struct builder *builder, struct build *build, struct varian
     const char *flags = encoded_flags(arena, build, variant), *engine;
     struct launch launch = {
         .folder = path_folder(arena, path_absolute(arena, cargo_manifest(arena, target->cargo)))};
-    const char *folder = builder_folder(
-        builder,
-        arena_printf(arena, "cargo %s %s %s %s %d", launch.folder, build->compiler->identity, flags,
-                     strings_join(arena, target->features, ","), target->default_features));
+    const char *crate =
+        arena_printf(arena, "cargo %s %s", launch.folder, build->compiler->identity);
+    const char *own =
+        builder_folder(builder, arena_printf(arena, "%s %s %s %d", crate, flags,
+                                             strings_join(arena, target->features, ","),
+                                             target->default_features));
+    /* Where cargo keeps builds with different flags apart, they can share scripts and macros. */
+    bool shares = bytes_number(bytes_after(bytes_of(build->compiler->version), "."), 10) >=
+                  FIRST_TO_KEEP_FLAGS_APART;
+    const char *folder = shares ? builder_folder(builder, crate) : own;
     const char *host = arena_copy(
         arena, bytes_until(bytes_after(bytes_of(build->compiler->identity), "host: "), "\n"));
     /* With a named platform, build scripts and macros are left without our flags. */
@@ -227,8 +248,12 @@ static bool make_one(struct builder *builder, struct build *build, struct varian
     }
     strings_extend(arena, &launch.environment, target->env);
     add_variables(arena, build->compiler->name, &launch.environment);
+    int lock = file_lock(arena_printf(arena, "%s.lock", folder), true);
     struct bytes output =
         read_messages(arena, build, variant, build_run(builder, build, launch, fix));
+    bool ok = !variant->binary || set_aside(arena, variant, own, error);
+    if (lock >= 0)
+        close(lock);
     if (build->obstacle.output || (!build->obstacle.reason && !variant->binary))
         build->obstacle = obstacle_of_output(arena, output, fix);
     else if (!build->obstacle.reason && engine_of_program(variant->binary) != variant->engine) {
@@ -239,7 +264,7 @@ static bool make_one(struct builder *builder, struct build *build, struct varian
         build->possible &= ~ENGINE_BIT(ENGINE_NATIVE);
         build->engine_reason = "its libfuzzer-sys takes no other engine";
     }
-    return true;
+    return ok;
 }
 
 const struct build_kind cargo_kind = {ENGINE_BIT(ENGINE_NATIVE) | ENGINE_BIT(ENGINE_LIBFUZZER) |

@@ -111,7 +111,9 @@ static bool can_link(struct toolchain *toolchain, const struct compiler *compile
                            "-x",
                            "c",
                            "/dev/null",
-                           "-Wl,--defsym=main=0",
+                           strcmp(sanitizer, "fuzzer") == 0
+                               ? "-Wl,--defsym=LLVMFuzzerTestOneInput=0"
+                               : "-Wl,--defsym=main=0",
                            "-o",
                            "/dev/null",
                            NULL};

@@ -6,13 +6,14 @@
 #include "base/process.h"
 #include "build/build.h"
 
-/* Stands for the project's root in the debug information of what is built there. */
-#define WORKSHOP_ROOT "/fuzzgate-project"
-
 struct workshop {
     const char *folder, *out;
     struct launch launch; /* runs the build */
 };
+
+/* For a path in the debug information of what was built there, that in the project. Any other is
+ * returned as it is. */
+const char *workshop_source_path(const char *path);
 
 /* The files that a build gets a copy of. */
 struct strings workshop_files(struct project *project);

@@ -207,13 +207,14 @@ static void from_go(const struct recipe *recipe) {
     struct arena *arena = recipe->arena;
     const char *test = shell_quote(arena, target_binary(target));
     bool added = is_go_added_seeds(recipe->sequence->items[0]);
+    const char *package = shell_quote(arena, target->go);
     buffer_printf(recipe->script,
-                  "cd %s && %s go test -c %s-o \"$work/test\" || exit 2\n"
-                  "mkdir \"$work/package\" && tar -c --exclude=.fuzzgate --exclude=./testdata/fuzz "
-                  ". | tar -x -C \"$work/package\" || exit 2\n"
-                  "cd \"$work/package\" && mkdir -p testdata/fuzz/%s || exit 2\n",
-                  shell_quote(arena, target->go), with_variables(recipe),
-                  recipe->variant->sanitizers ? "-race " : "", test);
+                  "mkdir \"$work/tree\" && tar -c --exclude=.fuzzgate --exclude=.git . | tar -x -C "
+                  "\"$work/tree\" || exit 2\n"
+                  "(cd %s && %s go test -c %s-o \"$work/test\") || exit 2\n"
+                  "cd \"$work/tree\"/%s && mkdir -p testdata/fuzz/%s || exit 2\n",
+                  package, with_variables(recipe), recipe->variant->sanitizers ? "-race " : "",
+                  package, test);
     if (!added)
         buffer_printf(recipe->script, "cp %s testdata/fuzz/%s || exit 2\n", recipe->inputs, test);
     buffer_printf(

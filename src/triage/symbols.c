@@ -81,6 +81,8 @@ static const char *bare_name(struct arena *arena, Dwarf_Die *die) {
     const char *name = dwarf_diename(die);
     if (!name)
         return "";
+    if (text_starts(name, "{closure"))
+        return "{closure}";
     return text_starts(name, "operator") && !text_starts(name, "operator()")
                ? arena_copy(arena, bytes_of(name))
                : arena_copy(arena, bytes_until(bytes_of(name), "<"));
@@ -160,7 +162,7 @@ static const char *source_path(struct symbols *symbols, Dwarf_Die *unit, const c
                     : NULL;
     const char *path =
         path_absolute(&symbols->arena, path_join(&symbols->arena, folder ? folder : ".", file));
-    return path_relative(WORKSHOP_ROOT, path_relative(symbols->root, path));
+    return workshop_source_path(path_relative(symbols->root, path));
 }
 
 static void add_source_frames(struct symbols *symbols, Dwarf_Die *unit, Dwarf_Addr address,

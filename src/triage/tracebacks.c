@@ -178,7 +178,8 @@ static bool read_go_failure(const struct reading *reading, struct bytes log) {
         frame_at(reading, test, (struct bytes){failure.data, failure.size - number.size - 1},
                  bytes_number(number, 10));
     frame.own = true;
-    *LIST_PUSH(reading->arena, new_trace(reading, bytes_of("the test's own check"))) = frame;
+    struct frames *frames = new_trace(reading, bytes_of("the test's own check"));
+    *LIST_PUSH(reading->arena, frames) = frame;
     return true;
 }
 
@@ -191,7 +192,8 @@ static void read_rust_panic(const struct reading *reading, struct bytes place) {
     frame.own = true;
     fault_set_kind(reading->fault, "panic", "abort");
     reading->fault->detail = short_copy(reading->arena, bytes_after(place, "\n"));
-    *LIST_PUSH(reading->arena, new_trace(reading, bytes_of("panic"))) = frame;
+    struct frames *frames = new_trace(reading, bytes_of("panic"));
+    *LIST_PUSH(reading->arena, frames) = frame;
 }
 
 /* What follows the marker where it last starts a line, or follows the testing package's prefix. */
@@ -208,7 +210,8 @@ static struct bytes go_heading(struct bytes log, const char *marker) {
 bool traceback_read(struct arena *arena, const char *root, struct bytes log, struct fault *fault) {
     const struct reading reading = {arena, root, fault};
     struct bytes found;
-    if ((found = bytes_after_last(log, "Fatal Python error: ")).data)
+    if ((found = bytes_after_last(log, "Fatal Python error: ")).data ||
+        (found = bytes_after_last(log, " === Timeout: ")).data)
         read_python_signal(&reading, found);
     else if ((found = bytes_after_last(log, "Traceback (most recent call last):\n")).data)
         read_python_exception(&reading, found);

@@ -58,7 +58,9 @@ static struct launch command_of(const struct visit *visit, struct arena *arena) 
                     arena_printf(arena, "-test.run=^%s$/%s", target_binary(target),
                                  is_added_seeds(visit) ? "^seed#" : "^[0-9]+$"));
     else
-        STRINGS_ADD(arena, &launch.argv, "-timeout=0",
+        STRINGS_ADD(arena, &launch.argv,
+                    "-timeout=1000000", /* ours is watched from here; Atheris takes 0 literally */
+
                     arena_printf(arena, "-artifact_prefix=%s/", visit->scratch),
                     arena_printf(arena, "-rss_limit_mb=%" PRIu64, (target->rss_limit >> 20) + 1),
                     arena_printf(arena, "-detect_leaks=%d", target->leaks));

@@ -73,15 +73,15 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let _ = httpdate::parse_http_date(text);
 });
 """
-    manifest = FUZZ_CRATE % 'httpdate = "=0.3.0"'
+    manifest = FUZZ_CRATE % 'httpdate = "=0.2.0"'
     lay_out(project, {"fuzz/Cargo.toml": manifest, "fuzz/fuzz_targets/parse.rs": body})
     project.configure(targets={"parse": {"cargo": "fuzz", "sanitizers": ["undefined"]}})
-    finding = project.find()
+    finding = project.run("--fail-fast", time=40, code=1).findings[0]
     assert finding["kind"] == "panic"
-    assert "httpdate-0.3.0" in finding["frames"][0]["file"]
+    assert "httpdate-0.2.0" in finding["frames"][0]["file"]
     project("findings", "promote", finding["id"])
     project("replay", code=1)
-    mend(project, ("fuzz/Cargo.toml", "=0.3.0", "=1.0.3"))
+    mend(project, ("fuzz/Cargo.toml", "=0.2.0", "=1.0.3"))
     assert project("replay", "--json").target("parse")["seeds_replayed"] == 1
 
 
