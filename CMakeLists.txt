@@ -17,7 +17,11 @@ include_directories(src include)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 jansson sqlite3 libdw libarchive libmd)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+                  yaml-0.1 jansson>=2.14 sqlite3 libdw libelf libarchive libmd capstone)
+# Only its header is needed here: `publish` loads the library when it runs.
+pkg_check_modules(CURL REQUIRED libcurl)
+include_directories(SYSTEM ${CURL_INCLUDE_DIRS})
 
 # The engine is linked into users' programs, whatever their compiler and sanitizers. Triage tells
 # its frames from theirs by the folder name in its debug information.
@@ -33,16 +37,20 @@ add_custom_command(TARGET engine POST_BUILD
                            --rename-section .rodata.str1.8=.fuzzgate_long_text $<TARGET_FILE:engine>
                    VERBATIM)
 
-add_custom_command(
-  OUTPUT reproduce_main_text.c
-  COMMAND ${CMAKE_COMMAND} -DNAME=reproduce_main_text -DOUTPUT=reproduce_main_text.c
-          -DINPUT=${PROJECT_SOURCE_DIR}/share/reproduce_main.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS share/reproduce_main.c cmake/embed.cmake
-  VERBATIM)
+function(embed name input)
+  add_custom_command(
+    OUTPUT ${name}.c
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DOUTPUT=${name}.c -DINPUT=${PROJECT_SOURCE_DIR}/${input}
+            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${input} cmake/embed.cmake
+    VERBATIM)
+endfunction()
+embed(reproduce_main_text share/reproduce_main.c)
+embed(report_css share/report.css)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(engine|cli|support)/[^/]*$")
-add_library(core STATIC ${core_sources} reproduce_main_text.c)
+add_library(core STATIC ${core_sources} reproduce_main_text.c report_css.c)
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 if(FUZZGATE_SANITIZE)
   target_compile_options(core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -65,7 +73,16 @@ set_target_properties(run-command trace-faults stubs PROPERTIES POSITION_INDEPEN
                       RUNTIME_OUTPUT_DIRECTORY support LIBRARY_OUTPUT_DIRECTORY support
                       ARCHIVE_OUTPUT_DIRECTORY support)
 target_compile_options(run-command PRIVATE "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=fuzzgate-engine")
-configure_file(share/fuzzgate-config.cmake support/cmake/fuzzgate-config.cmake COPYONLY)
+function(add_support file folder)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/support/${folder})
+  configure_file(${file} support/${folder} COPYONLY)
+  install(FILES ${file} DESTINATION lib/fuzzgate/${folder})
+endfunction()
+add_support(share/fuzzgate-config.cmake cmake)
+add_support(share/python_coverage.py .)
+foreach(file action.yml share/ci/pull-request.yml share/ci/nightly.yml share/ci/gitlab.yml)
+  add_support(${file} ci)
+endforeach()
 
 # The program looks for the engine and the headers beside itself, or in the installed layout.
 foreach(header fuzzgate.h fuzzer/FuzzedDataProvider.h)
@@ -74,7 +91,6 @@ endforeach()
 install(TARGETS fuzzgate RUNTIME DESTINATION bin)
 install(TARGETS engine ARCHIVE DESTINATION lib)
 install(TARGETS run-command trace-faults stubs DESTINATION lib/fuzzgate)
-install(FILES share/fuzzgate-config.cmake DESTINATION lib/fuzzgate/cmake)
 install(DIRECTORY include/ DESTINATION include/fuzzgate)
 
 if(FUZZGATE_TESTS)

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable
 from functools import partial
 
-from . import crates, defects, libraries, overhead, report, subjects, upkeep
+from . import changes, crates, defects, libraries, overhead, report, subjects, upkeep
 from .defects import Hunt
 from .libraries import Entry, one_per_core
 from .peers import PEERS, UNSANITIZED
@@ -78,6 +78,7 @@ PARTS: dict[str, Callable[[], None]] = {
     "overhead": _overhead,
     "upkeep": _upkeep,
     "crates": partial(crates.measure, TRIALS),
+    "changes": changes.measure,
     "means": _means,
     "long": _long,
     "memory": _memory,

@@ -101,17 +101,20 @@ def _means() -> str:
             / _median(_trials("fuzzgate", name, seconds=MEANS_SECONDS))
             for name in UNSEEDED
         }
-        lost = [
-            subject.name
-            for half in HALVES
-            for subject in defects(half)
-            if _times(engine, half, subject.name) == [math.inf]
-            and _median(_times("fuzzgate", half, subject.name)) <= SECONDS
-        ]
+        lost, later = [], []
+        for half in HALVES:
+            for subject in defects(half):
+                usual = _median(_times("fuzzgate", half, subject.name))
+                without = _median(_times(engine, half, subject.name))
+                if usual <= SECONDS and without == math.inf:
+                    lost.append(subject.name)
+                elif without >= 10 * usual:
+                    later.append(subject.name)
         worst = min(ratios, key=lambda name: ratios[name])
-        overall = f"{_mean(list(ratios.values())):.2f}"
-        rows.append([f"`{mean}`", overall, f"{ratios[worst]:.2f} on {worst}", ", ".join(lost)])
-    return _table(["without", "branches", "at worst", "defects that are then missed"], rows)
+        branches = [f"{_mean(list(ratios.values())):.2f}", f"{ratios[worst]:.2f} on {worst}"]
+        rows.append([f"`{mean}`", *branches, ", ".join(lost), ", ".join(later)])
+    heading = ["without", "branches", "at worst", "defects missed", "found ten times later or more"]
+    return _table(heading, rows)
 
 
 def _crates() -> str:
@@ -124,6 +127,23 @@ def _crates() -> str:
             rows.append([crate, sanitizer, *speeds, *(_spread(_values(k, "edges")) for k in keys)])
     heading = ["exec/s", "cargo-fuzz exec/s", "ratio", "edges", "cargo-fuzz edges"]
     return _table(["crate", "sanitizer", *heading], rows)
+
+
+def _changes() -> str:
+    results = stored("changes/*")
+    rows = [
+        [
+            one["name"],
+            f"{one['base']:.2f}",
+            f"{one['plain']:.2f}",
+            f"{one['base'] / one['plain']:.3f}",
+        ]
+        for one in results
+    ]
+    ratio = _median([one["base"] / one["plain"] for one in results])
+    medians = [f"{_median(_values('changes/*', key)):.2f}" for key in ("base", "plain")]
+    rows.append(["median", *medians, f"**{ratio:.3f}**"])
+    return _table(["changed, seconds to the finding", "with `--base`", "without", "ratio"], rows)
 
 
 def _shallow() -> str:
@@ -146,11 +166,11 @@ def _overhead() -> str:
         ["executions on two cores, to one", f"{scaling:.2f}", ""],
     ]
     for result in stored("overhead/memory"):
-        for column, what in enumerate(("all processes", "supervisor")):
-            sizes = ", ".join(
-                f"{result['mebibytes'][m - 1][column]:.0f}" for m in (1, 5, 10, 15, 20)
-            )
-            rows.append([f"{what}, after 1, 5, 10, 15 and 20 minutes", f"{sizes} MiB", ""])
+        samples = [result["mebibytes"][minute - 1] for minute in (1, 5, 10, 15, 20)]
+        workers = ", ".join(f"{whole - supervisor:.0f}" for whole, supervisor in samples)
+        own = ", ".join(f"{supervisor:.0f}" for _, supervisor in samples)
+        rows.append(["workers, after 1, 5, 10, 15 and 20 minutes", f"{workers} MiB", ""])
+        rows.append(["supervisor, likewise", f"{own} MiB", ""])
     return _table(["on expat", "fuzzgate", "libFuzzer"], rows)
 
 
@@ -182,6 +202,7 @@ def _sections() -> dict[str, str]:
         "sanitized": _sanitized(),
         "defects": "\n".join(map(_defects, HALVES)),
         "crates": _crates(),
+        "changes": _changes(),
         "means": _means(),
         "shallow": _shallow(),
         "overhead": _overhead(),

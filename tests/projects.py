@@ -187,3 +187,90 @@ def from_finding_to_green(project, fix, place, *flags, rebuild="true", time=60):
     assert reproduced.returncode == 0, reproduced.stderr
     assert project.processes() == []
     return result
+
+
+LIBRARY = """#include <stdlib.h>
+#include "lib.h"
+static volatile int sink;
+static void rare(void) {
+    sink = 7;
+    sink = 8;
+    sink = 9;
+}
+int first(const unsigned char *data, size_t size) {
+    if (size > 1 && data[0] == 'a')
+        sink = 1;
+    if (size > LONG)
+        rare();
+    return 0;
+}
+int second(const unsigned char *data, size_t size) {
+    if (size > 1 && data[0] == 'b')
+        sink = 2;
+    return 0;
+}
+"""
+LIBRARY_H = "#include <stddef.h>\n#define LONG 100000\nint first(const unsigned char *, size_t), second(const unsigned char *, size_t);\n"
+
+
+def two_harnesses(project, **keys):
+    """Each calls one function of a library that both compile."""
+    lay_out(project, {"src/lib.c": LIBRARY, "src/lib.h": LIBRARY_H})
+    for name in ("first", "second"):
+        project.write(
+            f"fuzz/{name}.c", HARNESS_C.replace("parser.h", "lib.h").replace("parse(", f"{name}(")
+        )
+        project.config["targets"][name] = {
+            "sources": [f"fuzz/{name}.c", "src/lib.c"],
+            "cflags": ["-Isrc"],
+            **keys,
+        }
+    project.configure()
+
+
+HOSTILE = (
+    "<script>document.title='taken'</script><img src=x onerror=alert(1)></pre> ]]> | [a](https://example.invalid) `x` @someone #12"
+    "\n<!-- gates:end -->\n::error::taken\n  ::stop-commands::x ##[error]taken\n/merge\n\x1b[31m\x07"
+).encode() + b"\xff\xfe\xef\xbf\xbe"
+
+
+def hostile_run(project):
+    """A finding, a source line and a failed start that are full of what reports must not obey."""
+    text = "".join(f"\\{byte:03o}" for byte in HOSTILE)
+    one_line = text.replace("\\012", " ")
+    project.target(
+        f'if (size > 3) {{ fputs("t.c:1: f: Assertion {one_line}\\n", stderr); abort(); }} /* </pre><script>alert(1)</script> <!-- gates:end --> ##[error] */'
+    )
+    project.target(
+        name="u",
+        above=f'int LLVMFuzzerInitialize(int *c, char ***v) {{ fputs("{text}", stderr); exit(1); }}',
+    )
+    project.commit()
+    return project.run("--coverage", time=3, code=1)
+
+
+def assert_inert(text):
+    assert not any(mark in text for mark in ("\x1b", "\x07", "##["))
+    assert not [line for line in text.splitlines() if line.lstrip().startswith(("::", "/merge"))]
+
+
+def against_the_base(project, target, fix, line):
+    """After `from_finding_to_green`: the defect is new where a change brings it back."""
+    project.commit()
+    path, before, after = fix
+    mend(project, (path, after, before))
+    result = project.run("--base", "HEAD", "--fail-fast", time=60, code=1)
+    assert (result.findings[0]["base"], result.target(target)["selected_because"]) == (
+        "clean",
+        f"it uses {path}",
+    )
+    mend(project, fix)
+    report = project("coverage", "--json").json
+    [entry] = [one for one in report["files"] if one["path"] == path]
+    reached = {
+        n
+        for part in entry["reached"].split(",")
+        for n in range(int(part.split("-")[0]), int(part.split("-")[-1]) + 1)
+    }
+    assert line in reached
+    assert entry["functions"]["covered"] == 1

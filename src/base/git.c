@@ -1,5 +1,6 @@
 #include "base/git.h"
 
+#include "base/files.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -11,8 +12,8 @@ enum { GIT_SECONDS = 600, GIT_OUTPUT_BYTES = 1 << 27 };
 static bool run(struct arena *arena, const char *folder, const char *const *words,
                 struct task *task, struct error *error) {
     struct launch launch = {.folder = folder};
-    STRINGS_ADD(arena, &launch.argv, "git", "--no-optional-locks", "-c",
-                "core.hooksPath=/dev/null");
+    STRINGS_ADD(arena, &launch.argv, "git", "--no-optional-locks", "-c", "core.hooksPath=/dev/null",
+                "-c", "core.safecrlf=false");
     strings_add_array(arena, &launch.argv, words);
     STRINGS_ADD(arena, &launch.environment, "LC_ALL=C");
     for (char **variable = environ; *variable; variable++)
@@ -48,4 +49,12 @@ const char *git_commit(struct arena *arena, bool *dirty) {
         }
     buffer_release(&task.output);
     return commit;
+}
+
+const char *git_folder(struct arena *arena) {
+    const char *here = path_absolute(arena, ".");
+    for (const char *top = here; strcmp(top, "/") != 0; top = path_folder(arena, top))
+        if (path_exists(path_join(arena, top, ".git")))
+            return top == here ? NULL : path_relative(top, here);
+    return NULL;
 }

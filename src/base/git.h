@@ -14,4 +14,8 @@ MUST_USE bool git_run(struct arena *arena, const char *folder, const char *const
 /* The commit that is checked out in the working directory, or NULL. */
 const char *git_commit(struct arena *arena, bool *dirty);
 
+/* The working directory's path from the top of its repository, or NULL at the top or outside one.
+ */
+const char *git_folder(struct arena *arena);
+
 #endif

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { NAME_MAX_BYTES = 64 };
@@ -154,6 +155,55 @@ void escape_terminal(struct buffer *out, struct bytes text, bool lines) {
             buffer_printf(out, "\\x%02x", (unsigned char)text.data[0]);
         text = (struct bytes){text.data + size, text.size - size};
     }
+}
+
+void escape_markup(struct buffer *out, const char *text, bool lines) {
+    struct buffer plain = {0};
+    escape_terminal(&plain, bytes_of(text), lines);
+    for (const char *at = buffer_text(&plain); *at; at++) {
+        static const char special[] = "&<>\"'", *const names[] = {"&amp;", "&lt;", "&gt;", "&quot;",
+                                                                  "&#39;"};
+        if (strchr(special, *at))
+            buffer_add_text(out, names[strchr(special, *at) - special]);
+        else if (text_starts(at, "\xef\xbf\xbe") || text_starts(at, "\xef\xbf\xbf"))
+            buffer_printf(out, "\\xef\\xbf\\x%02x",
+                          (unsigned char)*(at += 2)); /* XML forbids these two */
+        else
+            buffer_add(out, (struct bytes){at, 1});
+    }
+    buffer_release(&plain);
+}
+
+void escape_markdown(struct buffer *out, const char *text) {
+    struct buffer plain = {0};
+    escape_terminal(&plain, bytes_of(text), false);
+    for (const char *start = buffer_text(&plain), *at = start; *at; at++) {
+        bool in_word =
+            at > start && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
+        if (strchr("&<>|", *at))
+            buffer_add_text(out, *at == '&'   ? "&amp;"
+                                 : *at == '<' ? "&lt;"
+                                 : *at == '>' ? "&gt;"
+                                              : "&#124;");
+        else
+            buffer_printf(out, "%s%c",
+                          strchr("\\`*[]~$", *at) || (*at == '_' && !in_word) ? "\\" : "", *at);
+        /* Forges find these in the rendered text, so only a character between can stop them. */
+        if (*at == '@' || (strchr("#!", *at) && isdigit((unsigned char)at[1])) ||
+            text_starts(at, "://") || text_starts(at, "ww."))
+            buffer_add_text(out, "&#8203;");
+    }
+    buffer_release(&plain);
+}
+
+char *url_quote(struct arena *arena, const char *text, bool slashes) {
+    char *quoted = arena_take(arena, 3 * strlen(text) + 1), *out = quoted;
+    for (; *text; text++)
+        if (isalnum((unsigned char)*text) || strchr("-._~", *text) || (slashes && *text == '/'))
+            *out++ = *text;
+        else
+            out += snprintf(out, sizeof "%00", "%%%02X", (unsigned char)*text);
+    return quoted;
 }
 
 void escape_shell(struct buffer *out, const char *word) {

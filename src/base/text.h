@@ -32,6 +32,12 @@ uint64_t bytes_number(struct bytes bytes, int base);
 /* Writes as \xHH whatever is not valid UTF-8, or could command a terminal or a CI runner. Line
  * breaks are kept only with `lines`. */
 void escape_terminal(struct buffer *out, struct bytes text, bool lines);
+/* For XML and HTML, in text and in attributes. What `escape_terminal` would hide is hidden too. */
+void escape_markup(struct buffer *out, const char *text, bool lines);
+/* For one line or table cell of Markdown. It makes no link, mention or reference. */
+void escape_markdown(struct buffer *out, const char *text);
+/* For a part of a URL; with `slashes`, those stay. */
+char *url_quote(struct arena *arena, const char *text, bool slashes);
 void escape_shell(struct buffer *out, const char *word);
 char *shell_quote(struct arena *arena, const char *word);
 char *shell_join(struct arena *arena, struct strings words);

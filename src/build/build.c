@@ -44,6 +44,7 @@ void build_prepare(struct builder *builder, const struct target *target, struct 
     struct error error;
     *build = (struct build){.target = target,
                             .compiler = &none,
+                            .folder = builder->project->root,
                             .wanted = builder->engines ? builder->engines : target->engines,
                             .possible = kind->engines,
                             .engine_reason = kind->engine_reason};

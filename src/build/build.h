@@ -16,8 +16,11 @@ struct obstacle {
 struct build {
     const struct target *target; /* with what its kind and its build have added */
     const struct compiler *compiler;
+    const char *folder; /* the root of its project, where it runs */
     struct strings sources;
-    struct strings corpus; /* folders of another tool's inputs, which are only read */
+    struct strings files_read; /* by the compiler, in a build for coverage; empty if not known */
+    struct strings packages;   /* for Go, where `files_read` has the folder of each */
+    struct strings corpus;     /* folders of another tool's inputs, which are only read */
 
     /* What inputs are probed on, and what the native engine fuzzes. */
     size_t variant_count;
@@ -41,10 +44,11 @@ struct builder {
     struct project *project;
     struct toolchain toolchain;
     size_t jobs;
-    unsigned engines; /* override every target's */
-    bool fuzzing;     /* without it, only what the probe needs is built */
-    double limit;     /* seconds, for each `build_all` */
-    double deadline;  /* of the present one */
+    unsigned engines;  /* override every target's */
+    bool for_coverage; /* makes that one variant instead */
+    bool fuzzing;      /* without it, only what the probe needs is built */
+    double limit;      /* seconds, for each `build_all` */
+    double deadline;   /* of the present one */
     void (*progress)(void *context, size_t done, size_t all); /* may be NULL */
     void *context;
     struct memo {

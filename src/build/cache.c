@@ -110,6 +110,20 @@ const char *cache_lookup(struct cache *cache, const struct cache_slot *slot) {
     return ok ? output : NULL;
 }
 
+bool cache_files_read(struct cache *cache, const struct cache_slot *slot, struct strings *paths) {
+    struct arena scratch = {0};
+    struct bytes rest =
+        file_contents(&scratch, path_join(&scratch, slot->folder, "manifest"), MANIFEST_MAX_BYTES);
+    bool known = rest.size > 0;
+    for (struct bytes line; bytes_next_line(&rest, &line);) {
+        const char *path = arena_copy(&scratch, bytes_after(bytes_after(line, " "), " "));
+        if (!text_starts(path, "/usr/include/") && !text_starts(path, "/usr/lib/"))
+            strings_add(cache->arena, paths, path_absolute(cache->arena, path));
+    }
+    arena_release(&scratch);
+    return known;
+}
+
 bool cache_begin(struct cache_slot *slot, struct error *error) {
     clock_gettime(CLOCK_REALTIME, &slot->started);
     return folder_make(slot->folder, error);

@@ -29,6 +29,9 @@ struct cache_slot cache_slot(struct cache *cache, const char *key, struct string
 /* The output, if none of the files that went into it has changed; else NULL. */
 const char *cache_lookup(struct cache *cache, const struct cache_slot *slot);
 
+/* Adds the files that went into the output, as absolute paths. False if they are not on record. */
+bool cache_files_read(struct cache *cache, const struct cache_slot *slot, struct strings *paths);
+
 /* Call before the command starts, and after it has succeeded. */
 MUST_USE bool cache_begin(struct cache_slot *slot, struct error *error);
 MUST_USE bool cache_commit(struct cache *cache, const struct cache_slot *slot, const char **output,

@@ -158,6 +158,10 @@ static const char *encoded_flags(struct arena *arena, const struct build *build,
         STRINGS_ADD(arena, &flags, "-Cllvm-args=-sanitizer-coverage-trace-divs",
                     "-Cllvm-args=-sanitizer-coverage-trace-geps",
                     variant->sanitizers ? NULL : "-Clink-arg=" WRAP_COMPARES);
+    if (variant->for_coverage)
+        STRINGS_ADD(arena, &flags, "-Copt-level=0", "-Clink-dead-code",
+                    "-Cllvm-args=-sanitizer-coverage-prune-blocks=0",
+                    "-Cllvm-args=-min-jump-table-entries=1000000");
     own = own ? own : getenv("RUSTFLAGS");
     for (struct bytes rest = bytes_trim(bytes_of(own ? own : "")); rest.size;
          rest = bytes_trim(bytes_after(rest, " ")))

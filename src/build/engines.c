@@ -91,6 +91,19 @@ static struct variant first_engine(struct builder *builder, const struct build *
     return (struct variant){0};
 }
 
+static void plan_coverage(struct builder *builder, struct build *build, enum engine engine) {
+    memset(build->variants, 0, sizeof build->variants);
+    build->variants[0] = (struct variant){"coverage", ROLE_EXPLORE, .engine = engine,
+                                          .compiler = build->compiler, .for_coverage = true};
+    build->variant_count = 1;
+    if (build->prebuilt ||
+        (engine != ENGINE_NATIVE && engine != ENGINE_GO && engine != ENGINE_ATHERIS))
+        build->obstacle = (struct obstacle){
+            arena_printf(&builder->project->arena, "its coverage cannot be measured: %s",
+                         build->engine_reason ? build->engine_reason : "it is built elsewhere"),
+            "let fuzzgate build it, with the native engine"};
+}
+
 void engines_plan(struct builder *builder, struct build *build) {
     memset(build->variants, 0, sizeof build->variants);
     memset(build->guests, 0, sizeof build->guests);
@@ -99,6 +112,10 @@ void engines_plan(struct builder *builder, struct build *build) {
     if (!first.name) {
         build->obstacle = (struct obstacle){"no engine that could fuzz it is installed",
                                             "`fuzzgate doctor` says how to get one", NULL, true};
+        return;
+    }
+    if (builder->for_coverage) {
+        plan_coverage(builder, build, first.engine);
         return;
     }
     build->engines = build->wanted ? build->wanted : ENGINE_BIT(first.engine);

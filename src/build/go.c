@@ -49,17 +49,47 @@ static void prepare(struct builder *builder, struct build *build) {
             "name the target after its Fuzz function, or give that under `binary`"};
 }
 
-static const char *compile(struct builder *builder, struct build *build, bool race) {
+/* Notes the project's packages that the test needs, and returns the flag that measures those. */
+static const char *list_packages(struct builder *builder, struct build *build, const char *folder) {
+    struct arena *arena = &builder->project->arena;
+    struct launch launch = {.folder = folder};
+    struct strings names = {0};
+    STRINGS_ADD(arena, &launch.argv, build->compiler->path, "list", "-deps", "-test", "-f",
+                "{{if not .Standard}}{{.ImportPath}}\t{{.Dir}}{{end}}", ".");
+    strings_extend(arena, &launch.environment, build->target->env);
+    strings_add(arena, &launch.environment, arena_printf(arena, "PWD=%s", folder));
+    environment_inherit(arena, &launch.environment);
+    const char *list = command_output(arena, launch);
+    for (struct bytes rest = bytes_of(list ? list : ""), line; bytes_next_line(&rest, &line);) {
+        const char *name = arena_copy(arena, bytes_until(line, " \t")),
+                   *place = arena_copy(arena, bytes_after(line, "\t"));
+        if (!path_is_within(builder->project->root, place) || text_ends(name, ".test") ||
+            text_ends(name, "_test") || strings_contain(names, name))
+            continue;
+        strings_add(arena, &names, name);
+        strings_add(arena, &build->files_read, place);
+    }
+    build->packages = names;
+    return arena_printf(arena, "-coverpkg=%s", names.count ? strings_join(arena, names, ",") : ".");
+}
+
+static const char *compile(struct builder *builder, struct build *build,
+                           const struct variant *variant) {
+    const char *mode = variant->for_coverage ? "-coverpkg" : "-fuzz=.";
+    bool race = variant->sanitizers != 0;
     struct arena *arena = &builder->project->arena;
     struct launch launch = {.folder = path_absolute(arena, build->target->go)};
     struct stat before = {0}, after = {0};
-    const char *key = arena_printf(arena, "go %s %s %d %s", build->compiler->version, launch.folder,
-                                   race, strings_join(arena, build->target->env, " "));
+    const char *key =
+        arena_printf(arena, "go %s %s %s %d %s", mode, build->compiler->version, launch.folder,
+                     race, strings_join(arena, build->target->env, " "));
     const char *binary = path_join(arena, builder_folder(builder, key), "test");
+    if (variant->for_coverage)
+        mode = list_packages(builder, build, launch.folder);
     if (builder_recall(builder, key))
         return binary;
     STRINGS_ADD(arena, &launch.argv, build->compiler->path, "test", "-c", "-vet=off",
-                "-trimpath=false", "-fuzz=.", "-o", binary, race ? "-race" : NULL);
+                "-trimpath=false", mode, "-o", binary, race ? "-race" : NULL);
     strings_extend(arena, &launch.environment, build->target->env);
     strings_add(arena, &launch.environment, arena_printf(arena, "PWD=%s", launch.folder));
     environment_inherit(arena, &launch.environment);
@@ -78,7 +108,7 @@ static const char *compile(struct builder *builder, struct build *build, bool ra
 static bool make_one(struct builder *builder, struct build *build, struct variant *variant,
                      struct error *error) {
     struct arena *arena = &builder->project->arena;
-    variant->binary = compile(builder, build, variant->sanitizers != 0);
+    variant->binary = compile(builder, build, variant);
     if (bytes_number(bytes_after(bytes_of(build->compiler->version), "."), 10) >=
         FIRST_WITH_FULL_PATHS)
         strings_add(arena, &variant->arguments, "-test.fullpath");

@@ -19,8 +19,19 @@ static bool is_callback(struct bytes line, const char *instruction) {
            bytes_equal(operand, bytes_of("*__sanitizer_cov_trace_pc@GOTPCREL(%rip)"));
 }
 
+/* A move leaves the flags alone, which the next jump may need. */
+static void count_ways(struct bytes jump, size_t counter, struct buffer *out) {
+    struct bytes target = bytes_after(jump, "\t");
+    buffer_printf(out,
+                  "\t%.*s.Lfuzzgate_taken%zu\n\tjmp\t.Lfuzzgate_passed%zu\n"
+                  ".Lfuzzgate_taken%zu:\n\tmovb\t$1, .Lfuzzgate_counters+%zu(%%rip)\n\tjmp\t%.*s\n"
+                  ".Lfuzzgate_passed%zu:\n\tmovb\t$1, .Lfuzzgate_counters+%zu(%%rip)",
+                  (int)(jump.size - target.size), jump.data, counter, counter, counter, counter,
+                  (int)target.size, target.data, counter, counter + 1);
+}
+
 /* A call may change the flags, so an increment in its place is safe. */
-void rewrite_counters(struct bytes assembly, struct buffer *out) {
+static void add_counters(struct bytes assembly, bool branches, struct buffer *out) {
     size_t count = 0;
     bool intel_syntax = false;
     for (struct bytes line; bytes_next_line(&assembly, &line);) {
@@ -30,6 +41,9 @@ void rewrite_counters(struct bytes assembly, struct buffer *out) {
         if (!intel_syntax && (jump || is_callback(line, "call")))
             buffer_printf(out, "\tincb\t.Lfuzzgate_counters+%zu(%%rip)%s", count++,
                           jump ? "\n\tret" : "");
+        else if (!intel_syntax && branches && bytes_start(line, "\tj") &&
+                 !bytes_start(line, "\tjmp") && bytes_contain(line, "\t.L"))
+            count_ways(bytes_trim(line), (count += 2) - 2, out);
         else
             buffer_add(out, line);
         buffer_add_text(out, "\n");
@@ -39,6 +53,14 @@ void rewrite_counters(struct bytes assembly, struct buffer *out) {
             out,
             "\t.section\t__sancov_cntrs,\"aw\",@progbits\n.Lfuzzgate_counters:\n\t.zero\t%zu\n",
             count);
+}
+
+void rewrite_counters(struct bytes assembly, struct buffer *out) {
+    add_counters(assembly, false, out);
+}
+
+void rewrite_branches(struct bytes assembly, struct buffer *out) {
+    add_counters(assembly, true, out);
 }
 
 /* "  %5 = fcmp olt double %4, 1.000000e+00, !dbg !7" */
@@ -77,12 +99,12 @@ static bool rewrite_file(const char *path, void (*rewrite)(struct bytes, struct 
     return ok;
 }
 
-bool rewrite_gcc_stage(struct strings argv, struct error *error) {
+bool rewrite_gcc_stage(struct strings argv, bool branches, struct error *error) {
     const char *stage = path_name(argv.items[0]), *input = argv.items[argv.count - 1];
     bool assembles = strcmp(stage, "as") == 0 || text_ends(stage, "-as");
     /* Only the x86-64 assembler is given --64. */
     if (assembles && strings_contain(argv, "--64") && text_ends(input, ".s") &&
-        !rewrite_file(input, rewrite_counters, error))
+        !rewrite_file(input, branches ? rewrite_branches : rewrite_counters, error))
         return false;
     execvp(argv.items[0], (char *const *)argv.items);
     return error_system(error, "run", argv.items[0]);

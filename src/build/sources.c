@@ -49,6 +49,8 @@ void build_compile_words(struct arena *arena, const struct build *build,
                          struct strings *words) {
     variant_code_flags(arena, variant, variant->compiler, words);
     add_user_flags(arena, build->target->cflags, language, words);
+    if (variant->for_coverage)
+        strings_add(arena, words, "-O0");
     STRINGS_ADD(arena, words, "-x", language == LANGUAGE_CXX ? "c++" : "c");
 }
 
@@ -166,6 +168,11 @@ static bool make_all(struct builder *builder, struct build *const *builds, size_
         plan->link = link_step(builder, &steps, plan->build, plan->variant, plan->objects);
     ok = ok && steps_run(&steps, error);
     for (struct plan *plan = plans; ok && plan < end; plan++) {
+        bool known = plan->variant->for_coverage;
+        for (size_t s = 0; known && s < plan->build->sources.count; s++)
+            if (!(known = cache_files_read(&steps.cache, &plan->objects[s]->slot,
+                                           &plan->build->files_read)))
+                plan->build->files_read.count = 0;
         if (plan->link && account(builder, plan->build, plan->link))
             plan->variant->binary = plan->link->output;
         else if (plan->link && plan->link->printed)

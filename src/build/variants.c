@@ -61,8 +61,10 @@ void variant_code_flags(struct arena *arena, const struct variant *variant,
                         const struct compiler *compiler, struct strings *flags) {
     /* gcc drops a fault whose result is unused even at -O1, where clang is told not to. */
     const char *level = variant->roles == ROLE_EXPLORE ? "-O2" : compiler->clang ? "-O1" : "-Og";
-    STRINGS_ADD(arena, flags, "-g", level, "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION",
-                "-U_FORTIFY_SOURCE");
+    if (variant->for_coverage)
+        strings_add(arena, flags, "-fno-jump-tables");
+    STRINGS_ADD(arena, flags, "-g", variant->for_coverage ? "-O0" : level,
+                "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION", "-U_FORTIFY_SOURCE");
     /* Two calls of abort must keep two addresses, or two defects would look like one; two cases
      * or conditions must keep two edges. */
     if (compiler->clang)
@@ -93,6 +95,8 @@ static void clang_feedback(struct arena *arena, const struct variant *variant,
     strings_add(arena, flags,
                 variant->roles & ROLE_SOLVE ? "-fsanitize-coverage=trace-div,trace-gep,no-prune"
                                             : "-fno-sanitize-coverage=trace-cmp");
+    if (variant->for_coverage)
+        strings_add(arena, flags, "-fsanitize-coverage=no-prune");
 }
 
 void variant_feedback_flags(const struct toolchain *toolchain, const struct variant *variant,
@@ -112,8 +116,10 @@ void variant_feedback_flags(const struct toolchain *toolchain, const struct vari
                                             : "-fsanitize-coverage=trace-pc");
     /* gcc splits this option at commas. Without it the calls stay calls, which is only slower. */
     if (!strchr(toolchain->own_path, ','))
-        STRINGS_ADD(arena, flags, "-wrapper",
-                    arena_printf(arena, "%s,%s", toolchain->own_path, REWRITE_GCC_COMMAND));
+        STRINGS_ADD(
+            arena, flags, "-wrapper",
+            arena_printf(arena, "%s,%s", toolchain->own_path,
+                         variant->for_coverage ? REWRITE_BRANCHES_COMMAND : REWRITE_GCC_COMMAND));
 }
 
 void variant_engine_flags(struct arena *arena, const struct variant *variant, const char *library,

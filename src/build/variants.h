@@ -20,6 +20,8 @@ struct variant {
     enum engine engine;              /* the one that is linked into it */
     struct strings arguments;        /* that always follow the binary */
     const struct compiler *compiler; /* of C and C++ */
+    bool for_coverage;               /* unoptimised, with a counter on every edge */
+    struct bytes focus;              /* a mark for each counter of a changed function */
 };
 
 /* The sanitized ones come first: inputs are probed in this order. Returns how many. */

@@ -24,7 +24,7 @@ static const char wrapper_text[] =
     "for word; do\n"
     "    shift\n"
     "    case $word in\n"
-    "    -flto* | -pipe | -g0 | -s) continue ;;\n"
+    "    -flto* | -pipe | -g0 | -s%s) continue ;;\n"
     "    -c | -E | -S | -M | -MM | -fsyntax-only | -r) kind=object ;;\n"
     "    -shared) [ $kind = object ] || kind=library ;;\n"
     "    *FuzzingEngine*) [ $kind != program ] || kind=fuzzer ;;\n"
@@ -166,8 +166,9 @@ static bool write_wrapper(struct builder *builder, const struct variant *variant
     /* Without a sanitizer, clang would add a runtime that takes over the engine's signals. */
     if (variant->engine == ENGINE_NATIVE && compiler->clang && !variant->sanitizers)
         strings_add(arena, &fuzzer, "-fno-sanitize-link-runtime");
-    const char *text = arena_printf(arena, wrapper_text, shell_join(arena, program),
-                                    shell_join(arena, fuzzer), shell_join(arena, words));
+    const char *text = arena_printf(arena, wrapper_text, variant->for_coverage ? " | -O*" : "",
+                                    shell_join(arena, program), shell_join(arena, fuzzer),
+                                    shell_join(arena, words));
     return file_replace_lazily(path, bytes_of(text), error) &&
            (chmod(path, 0755) == 0 || error_system(error, "write", path));
 }

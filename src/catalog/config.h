@@ -68,6 +68,7 @@ struct target {
     struct strings sources, cflags, ldflags;
     const char *compiler;
     const char *build, *binary, *cargo, *go, *python, *toolchain;
+    struct strings paths; /* more files whose change selects it */
     struct strings features, command, fallback;
     bool default_features;
     unsigned sanitizers;
@@ -99,7 +100,10 @@ struct config {
     double time, build_time;
     int flaky;
     struct routes routes;
-    struct targets targets; /* by name */
+    const char *flow;
+    struct strings ignore_paths;
+    double max_slowdown, min_changed_coverage, max_coverage_loss; /* the first two are off at 0 */
+    struct targets targets;                                       /* by name */
 };
 
 /* The settings of a project that has no file. */

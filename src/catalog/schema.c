@@ -63,6 +63,17 @@ static bool read_scalar(const struct key *key, const char *text, void *field, st
                within(key, (double)*(uint64_t *)field, text, error);
     case KEY_COUNT:
         return parse_count(text, 1, INT64_MAX, field, error);
+    case KEY_FACTOR:
+        *(double *)field = strtod(text, &end);
+        return ((!*end || strcmp(end, "x") == 0) && *(double *)field > 1 &&
+                *(double *)field <= 1e6) ||
+               error_usage(error, "'%s' is not a factor above 1, such as 3", text);
+    case KEY_SHARE:
+        *(double *)field = strtod(text, &end);
+        *(double *)field /= *end || *(double *)field > 1 ? 100 : 1;
+        return (end > text && (!*end || strcmp(end, "%") == 0) && *(double *)field >= 0 &&
+                *(double *)field <= 1) ||
+               error_usage(error, "'%s' is not a share, such as 80%%", text);
     case KEY_NUMBER:
         *(double *)field = strtod(text, &end);
         return (!*end && *(double *)field >= 1e-6 && *(double *)field <= 1e6) ||

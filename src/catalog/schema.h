@@ -10,6 +10,8 @@ enum key_type {
     KEY_FLAG,      /* bool */
     KEY_DURATION,  /* double */
     KEY_NUMBER,    /* double, above zero */
+    KEY_FACTOR,    /* double, above one */
+    KEY_SHARE,     /* double, from 0 to 1; it may be written as a percentage */
     KEY_SIZE,      /* uint64_t */
     KEY_COUNT,     /* uint64_t, above zero */
     KEY_DATE,      /* const char * */

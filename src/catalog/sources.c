@@ -6,6 +6,8 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <glob.h>
+#include <limits.h>
+#include <stdio.h>
 
 enum language source_language(const char *path) {
     static const char *const cxx[] = {".cc", ".cpp", ".cxx", ".c++", ".C", NULL};
@@ -15,6 +17,13 @@ enum language source_language(const char *path) {
     return strcmp(extension, ".c") == 0      ? LANGUAGE_C
            : text_index(extension, cxx) >= 0 ? LANGUAGE_CXX
                                              : LANGUAGE_NONE;
+}
+
+bool is_code(const char *path) {
+    static const char *const others[] = {".h", ".hh", ".hpp", ".inc", ".rs", ".go", ".py", NULL};
+    const char *extension = strrchr(path_name(path), '.');
+    return source_language(path) != LANGUAGE_NONE ||
+           (extension && text_index(extension, others) >= 0);
 }
 
 bool source_defines_harness(const char *path) {
@@ -62,6 +71,35 @@ bool pattern_expand(struct arena *arena, const char *pattern, struct strings *pa
         globfree(&matches);
     }
     return paths->count > before;
+}
+
+/* `**` stands for any number of folders. */
+static bool match_parts(const char *pattern, const char *path) {
+    char wanted[NAME_MAX + 1], name[NAME_MAX + 1];
+    size_t pattern_size = strcspn(pattern, "/"), name_size = strcspn(path, "/");
+    const char *pattern_rest = pattern + pattern_size + (pattern[pattern_size] == '/');
+    const char *path_rest = path + name_size + (path[name_size] == '/');
+    if (!*pattern || !*path)
+        return !*pattern;
+    snprintf(wanted, sizeof wanted, "%.*s", (int)pattern_size, pattern);
+    snprintf(name, sizeof name, "%.*s", (int)name_size, path);
+    if (strcmp(wanted, "**") == 0)
+        return match_parts(pattern_rest, path) || match_parts(pattern, path_rest);
+    return (strcmp(wanted, name) == 0 || fnmatch(wanted, name, 0) == 0) &&
+           match_parts(pattern_rest, path_rest);
+}
+
+bool patterns_match(struct strings patterns, const char *path) {
+    for (size_t i = 0; i < patterns.count; i++) {
+        const char *pattern = patterns.items[i], *slash = strchr(pattern, '/');
+        bool anchored = (slash && slash[1]) || text_starts(pattern, "./");
+        pattern += text_starts(pattern, "./") ? 2 : *pattern == '/';
+        for (const char *part = path; part;
+             part = anchored || !strchr(part, '/') ? NULL : strchr(part, '/') + 1)
+            if (match_parts(pattern, part))
+                return true;
+    }
+    return false;
 }
 
 bool sources_expand(struct arena *arena, const struct target *target, struct strings *files,

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "cli/terminal.h"
 #include "gate/verdict.h"
+#include "report/facts.h"
 #include "report/finding.h"
 #include "report/text.h"
 
@@ -9,16 +10,43 @@ bool call_open_ledger(struct call *call) {
     return ledger_open(&call->ledger, &call->project, &call->error);
 }
 
+bool call_open_builder(struct call *call, struct builder *builder, struct terminal *terminal) {
+    if (!builder_init(builder, &call->project, false, &call->error))
+        return false;
+    builder->limit = call->options.build_time ? call->options.build_time : builder->limit;
+    builder->progress = terminal_open(terminal).building;
+    builder->context = terminal;
+    return true;
+}
+
 bool call_build(struct call *call, const struct target *target, struct build *build) {
     struct builder builder;
     struct terminal terminal;
-    if (!builder_init(&builder, &call->project, false, &call->error))
+    if (!call_open_builder(call, &builder, &terminal))
         return false;
-    builder.limit = call->options.build_time ? call->options.build_time : builder.limit;
-    builder.progress = terminal_open(&terminal).building;
-    builder.context = &terminal;
     bool ok = build_one(&builder, target, build, &call->error);
     terminal_close(&terminal);
+    return ok;
+}
+
+bool call_receipt(struct call *call, json_t **receipt) {
+    const char *prefix = call->arguments.count ? call->arguments.items[0] : "";
+    json_t *receipts = NULL;
+    bool ok =
+        call_open_ledger(call) && store_runs(call->ledger.store, prefix, &receipts, &call->error);
+    if (ok && (json_array_size(receipts) == 0 || (*prefix && json_array_size(receipts) > 1))) {
+        if (*prefix)
+            error_usage(&call->error, "%s run has an id that starts with '%s'",
+                        json_array_size(receipts) ? "more than one" : "no", prefix);
+        else
+            error_usage(&call->error, "there has been no run yet");
+        ok = error_hint(&call->error, "the folders in %s/runs are named by the ids",
+                        call->project.state);
+    }
+    *receipt = ok ? json_incref(json_array_get(receipts, 0)) : NULL;
+    if (ok && call->options.redact)
+        receipt_redact(*receipt);
+    json_decref(receipts);
     return ok;
 }
 

@@ -2,6 +2,7 @@
 #ifndef FUZZGATE_CLI_CLI_H
 #define FUZZGATE_CLI_CLI_H
 
+#include "base/tokens.h"
 #include "gate/gate.h"
 #include "report/page.h"
 
@@ -16,15 +17,15 @@ enum status {
 
 struct options {
     struct project_options project;
-    bool json, stats, raw, help, dry_run, fail_fast;
+    bool coverage, save_baseline, redact, json, stats, raw, help, dry_run, fail_fast;
     double time, build_time;
-    uint64_t jobs, runs, seed;
+    uint64_t jobs, runs, seed, request;
     bool has_seed;
     struct shard {
         uint64_t index, count;
     } shard;
     const char *engine, *kind, *posture, *tag, *format, *output, *reason, *until, *good, *bad,
-        *status, *target;
+        *status, *target, *base, *repository, *commit, *api_url, *ci;
     struct retention retention;
 };
 
@@ -32,6 +33,7 @@ struct call {
     struct options options;
     struct strings arguments;
     struct arena arena;
+    struct tokens tokens;
     struct project project;
     struct ledger ledger; /* once `call_open_ledger` has run */
     /* What goes to stdout when the command returns: the document with --json, else the page. */
@@ -53,6 +55,18 @@ MUST_USE bool call_open_ledger(struct call *call);
 
 /* A build that fails is no error: it has an obstacle. */
 MUST_USE bool call_build(struct call *call, const struct target *target, struct build *build);
+
+/* Builds go by the command's flags, and show on the terminal until that is closed. */
+struct terminal;
+MUST_USE bool call_open_builder(struct call *call, struct builder *builder,
+                                struct terminal *terminal);
+
+/* New: the receipt that the first argument names, or the last one; redacted if that was asked for.
+ */
+MUST_USE bool call_receipt(struct call *call, json_t **receipt);
+
+/* Writes the workflows for `--ci`. */
+MUST_USE bool write_workflows(struct call *call);
 
 /* The one target that `name` stands for. */
 MUST_USE bool call_target(struct call *call, const char *name, const struct target **target);
@@ -77,6 +91,9 @@ enum status command_probe(struct call *call);
 enum status command_list(struct call *call);
 enum status command_check(struct call *call);
 enum status command_doctor(struct call *call);
+enum status command_coverage(struct call *call);
+enum status command_publish_github(struct call *call);
+enum status command_publish_gitlab(struct call *call);
 enum status command_report(struct call *call);
 enum status command_findings_list(struct call *call);
 enum status command_findings_show(struct call *call);

@@ -62,11 +62,11 @@ static bool promote(struct call *call, const json_t *finding, json_t *result) {
     const char *path = first;
     bool ok = ledger_read_input(&call->ledger, finding, &input, &call->error);
     bool go = target->kind == KIND_GO;
-    if (ok &&
-        (is_go_added_seeds(buffer_view(&input)) || json_text_is(finding, "kind", PROPERTY_KIND)))
-        ok = error_usage(&call->error,
-                         "%s has no input to promote: the project's own test shows it already",
-                         json_text(finding, "id"));
+    if (ok && (is_go_added_seeds(buffer_view(&input)) || !finding_has_input(finding)))
+        ok = error_usage(
+            &call->error,
+            "%s has no input to promote: the project's own tests or seeds show it already",
+            json_text(finding, "id"));
     if (ok && go) {
         go_input_from(buffer_view(&input), &present);
         buffer_set(&input, buffer_view(&present));

@@ -116,9 +116,8 @@ enum status command_findings_bundle(struct call *call) {
     if (!load_with_target(call, &target) ||
         !builder_init(&builder, &call->project, false, &call->error))
         return STATUS_ERROR;
-    if (json_text_is(call->document, "kind", PROPERTY_KIND)) {
-        error_usage(&call->error,
-                    "that finding has no input: the target's `fallback` command shows it");
+    if (!finding_has_input(call->document)) {
+        error_usage(&call->error, "that finding has no input: the run that found it shows it");
         return STATUS_ERROR;
     }
     build_prepare(&builder, target, &build);

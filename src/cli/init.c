@@ -33,11 +33,8 @@ static bool survey(struct call *call, const char *build, struct strings *names) 
         return true;
     }
     if (!config_parse(arena, CONFIG_NAME, bytes_of(text), &config, &call->error) ||
-        !builder_init(&builder, &call->project, false, &call->error))
+        !call_open_builder(call, &builder, &terminal))
         return false;
-    builder.limit = call->options.build_time ? call->options.build_time : builder.limit;
-    builder.progress = terminal_open(&terminal).building;
-    builder.context = &terminal;
     bool ok = script_survey(&builder, config.targets.items[0], names, &obstacle, &call->error);
     terminal_close(&terminal);
     if (ok && !names->count) {
@@ -104,6 +101,11 @@ enum status command_init(struct call *call) {
     struct harnesses chosen = {0};
     struct strings written = {0};
     struct buffer text = {0};
+    if (call->options.ci && !call_choice(call, "--ci", call->options.ci,
+                                         (const char *[]){"github", "gitlab", NULL}, &(int){0}))
+        return STATUS_ERROR;
+    if (call->options.ci && path_exists(path))
+        return write_workflows(call) ? STATUS_PASS : STATUS_ERROR;
     if (path_exists(path)) {
         error_usage(&call->error, "%s is there already, and is left as it is",
                     path_absolute(&call->arena, path));
@@ -142,5 +144,5 @@ enum status command_init(struct call *call) {
         page_line(&call->page, STYLE_PLAIN, "Wrote %s with %zu target%s. Next: `fuzzgate run`.",
                   path, chosen.count, plural(chosen.count));
     buffer_release(&text);
-    return ok ? STATUS_PASS : STATUS_ERROR;
+    return ok && (!call->options.ci || write_workflows(call)) ? STATUS_PASS : STATUS_ERROR;
 }

@@ -1,6 +1,8 @@
 #include "base/events.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "base/text.h"
+#include "base/tokens.h"
 #include "build/rewrite.h"
 #include "cli/arguments.h"
 #include "cli/terminal.h"
@@ -23,9 +25,10 @@ static int run_stage(struct strings words) {
     struct strings rest = {words.items + 1, words.count - 1, 0};
     struct page printed = {0};
     struct error error = {0};
-    bool ok = strcmp(words.items[0], REWRITE_GCC_COMMAND) == 0
-                  ? rewrite_gcc_stage(rest, &error)
-                  : events_start(&error) && rewrite_clang_compile(rest, &printed.text, &error);
+    bool ok =
+        strcmp(words.items[0], REWRITE_CLANG_COMMAND) != 0
+            ? rewrite_gcc_stage(rest, strcmp(words.items[0], REWRITE_BRANCHES_COMMAND) == 0, &error)
+            : events_start(&error) && rewrite_clang_compile(rest, &printed.text, &error);
     bool explained = printed.text.size > 0;
     terminal_say(&printed);
     if (!ok && !explained)
@@ -95,12 +98,14 @@ static enum status conclude(struct call *call, enum status status) {
 int main(int argc, char **argv) {
     struct strings words = {(const char **)argv + 1, argc > 0 ? (size_t)argc - 1 : 0, 0};
     if (words.count > 1 &&
-        (strcmp(argv[1], REWRITE_GCC_COMMAND) == 0 || strcmp(argv[1], REWRITE_CLANG_COMMAND) == 0))
+        text_index(argv[1], (const char *[]){REWRITE_GCC_COMMAND, REWRITE_BRANCHES_COMMAND,
+                                             REWRITE_CLANG_COMMAND, NULL}) >= 0)
         return run_stage(words);
     fill_standard_streams();
     struct call call = {.options.project.program = argc > 0 ? argv[0] : "fuzzgate",
                         .document = json_object(),
                         .page.colour = wants_colour(STDOUT_FILENO)};
+    call.tokens = tokens_take(&call.arena);
     enum status status = dispatch(&call, words);
     process_end_all();
     ledger_close(&call.ledger);

@@ -18,6 +18,8 @@ static bool make_request(struct call *call, enum mode mode, struct request *requ
                                 .shard = options->shard.index,
                                 .shards = options->shard.count,
                                 .fail_fast = options->fail_fast,
+                                .base = options->base,
+                                .coverage = options->coverage,
                                 .dry = options->dry_run};
     return !options->engine ||
            engines_parse(&call->arena, options->engine, &request->engines, &call->error) ||
@@ -44,7 +46,8 @@ static enum status show_receipt(struct call *call, struct gate *gate) {
     text_receipt(&call->page, receipt);
     if (!ok)
         return STATUS_ERROR;
-    return json_text_is(receipt, "verdict", "pass")   ? STATUS_PASS
+    return json_text_is(receipt, "verdict", "pass") || json_text_is(receipt, "verdict", "skipped")
+               ? STATUS_PASS
            : json_text_is(receipt, "verdict", "fail") ? STATUS_FAIL
                                                       : STATUS_INCONCLUSIVE;
 }

@@ -11,9 +11,11 @@
 /* Its worker answers ten times a second, and we look about as often. */
 static const double least_patience = 0.4;
 
-bool go_mirror(struct arena *arena, const struct target *target, const char *scratch,
+bool go_mirror(struct arena *arena, const struct build *build, const char *scratch,
                const char **package, const char **inputs, struct error *error) {
-    const char *real = path_absolute(arena, "."), *absolute = path_absolute(arena, target->go);
+    const struct target *target = build->target;
+    const char *real = build->folder,
+               *absolute = path_absolute(arena, path_join(arena, real, target->go));
     real = path_is_within(real, absolute) ? real : absolute;
     const char *way = arena_printf(arena, "%s/testdata/fuzz/", absolute + strlen(real));
     *package = arena_printf(arena, "%s/tree%s", scratch, absolute + strlen(real));
@@ -36,7 +38,7 @@ static bool prepare(struct guest *guest, struct lane *lane, struct arena *arena,
                     struct launch *launch, struct error *error) {
     const struct target *target = guest->assignment.build->target;
     const char *inputs;
-    if (!go_mirror(arena, target, lane->folder, &launch->folder, &inputs, error))
+    if (!go_mirror(arena, guest->assignment.build, lane->folder, &launch->folder, &inputs, error))
         return false;
     lane->kept = guest->inputs;
     lane->crashes = lane->crashes ? lane->crashes : arena_copy(&guest->arena, bytes_of(inputs));

@@ -86,7 +86,7 @@ int guest_report_crashes(struct guest *guest, struct lane *lane);
 
 /* go.c: makes a folder under `scratch` that looks like a Go target's package, but has its own,
  * empty testdata/fuzz. */
-MUST_USE bool go_mirror(struct arena *arena, const struct target *target, const char *scratch,
+MUST_USE bool go_mirror(struct arena *arena, const struct build *build, const char *scratch,
                         const char **package, const char **inputs, struct error *error);
 
 #endif

@@ -32,6 +32,9 @@ bool host_open(struct host *host, const struct build *build, const struct varian
     for (size_t i = 0; i < count; i++) {
         host->posts[host->count++] = (struct post){.variant = &variants[i]};
         crew->members[i].roles = probing ? ROLE_PROBE : variants[i].roles;
+        crew->members[i].focused = !probing && variants[i].focus.size;
+        if (crew->members[i].focused)
+            memcpy(crew->areas[i].results, variants[i].focus.data, variants[i].focus.size);
         /* Sanitizers and tracing are not the target's own time. */
         if (variants[i].roles & ROLE_EXPLORE && target->slow)
             crew->members[i].slow_ms = (uint32_t)later(1, target->slow * 1000);
@@ -79,6 +82,7 @@ static void start(struct host *host, size_t index) {
     struct error error;
     bool ok = log_reset(&post->log, &error);
     struct launch launch = {.argv = variant_command(&arena, post->variant),
+                            .folder = host->build->folder,
                             .for_target = true,
                             .fd_count = 4,
                             .fds = {{post->log.fd, STDERR_FILENO},

@@ -129,6 +129,12 @@ _Noreturn static void probe(struct worker *worker) {
         for (struct record record;
              job->next < job->end && pool_get(worker->pool, job->next, &record); job->next++) {
             struct span input = {worker->pool->data + record.offset, record.size};
+            if (job->mark_counters) {
+                execute_start(worker, input);
+                worker_mark_counters(worker);
+                execute_finish(worker);
+                continue;
+            }
             worker->area->results[job->next] = PROBE_DIED;
             worker->area->results[job->next] =
                 (uint8_t)probe_one(worker, input, job->track_coverage);
@@ -145,6 +151,7 @@ void child_run(struct worker *worker) {
     faults_install(worker);
     heap_watch(worker);
     havoc_serve(worker);
+    worker_mark_counters(worker);
     counters_clear(&worker->coverage.counters);
     /* The time that the last child's death took belongs to this member's turn. */
     if (worker->state->has_baton && !worker->settings.counted)

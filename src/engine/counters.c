@@ -45,6 +45,7 @@ void counters_find(struct counters *counters) {
     uintptr_t start = (uintptr_t)__start___sancov_cntrs, stop = (uintptr_t)__stop___sancov_cntrs;
     if ((uintptr_t)padding + sizeof padding == stop)
         stop -= sizeof padding;
+    counters->program_first = counters->edge_limit;
     add_block(counters, __start___sancov_cntrs, stop - start);
     if (fuzzgate_callback_counters)
         add_block(counters, fuzzgate_callback_counters, CALLBACK_COUNTERS);
@@ -60,4 +61,11 @@ size_t counters_total(const struct counters *counters) {
 void counters_clear(const struct counters *counters) {
     for (size_t i = 0; i < counters->block_count; i++)
         memset(counters->blocks[i].counters, 0, counters->blocks[i].count);
+}
+
+void counters_mark(uint8_t *marks, size_t most) {
+    size_t count =
+        smaller((uintptr_t)__stop___sancov_cntrs - (uintptr_t)__start___sancov_cntrs, most);
+    for (size_t i = 0; i < count; i++)
+        marks[i] |= __start___sancov_cntrs[i];
 }

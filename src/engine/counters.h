@@ -15,6 +15,7 @@ struct counter_block {
 struct counters {
     struct counter_block blocks[COUNTERS_MAX_BLOCKS];
     size_t block_count, edge_limit;
+    size_t program_first; /* the first edge of the program's own file */
 };
 
 /* An edge with one of eight ranges of hit counts, as a bit. */
@@ -37,6 +38,8 @@ enum scanner { SCANNER_PORTABLE, SCANNER_VECTOR, SCANNER_AVX2 };
 void counters_find(struct counters *counters);
 size_t counters_total(const struct counters *counters);
 void counters_clear(const struct counters *counters);
+/* Sets the mark of each of the program's own counters that is not zero. */
+void counters_mark(uint8_t *marks, size_t most);
 uint8_t counter_bucket(uint8_t count);
 
 /* The fastest scanner that this processor has. */

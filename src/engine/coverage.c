@@ -51,6 +51,8 @@ struct absorbed coverage_absorb(struct coverage *coverage, uint32_t owner, uint3
     uint8_t count;
     for (struct walk walk = walk_start(coverage); walk_next(&walk, &index, &count);) {
         struct edge *edge = &coverage->edges[index];
+        size_t own = index - coverage->counters.program_first;
+        absorbed.focused |= own < coverage->focus.size && coverage->focus.data[own];
         absorbed.edges += coverage->seen[index] == 0;
         absorbed.features += !(coverage->seen[index] & counter_bucket(count));
         coverage->seen[index] |= counter_bucket(count);

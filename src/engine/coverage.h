@@ -17,6 +17,7 @@ struct coverage {
     enum scanner scanner;
     uint8_t *seen; /* the buckets seen, per edge */
     struct edge *edges;
+    struct span focus; /* marks for the edges from `program_first` on; mostly empty */
 };
 
 void coverage_init(struct coverage *coverage, struct region *region);
@@ -26,6 +27,7 @@ void coverage_init(struct coverage *coverage, struct region *region);
 /* Marks its features as seen, and counts the new ones. `owner` may be 0 for none. */
 struct absorbed {
     uint32_t edges, features, owned;
+    bool focused;
 };
 struct absorbed coverage_absorb(struct coverage *coverage, uint32_t owner, uint32_t owner_cost);
 void coverage_sample(struct coverage *coverage);

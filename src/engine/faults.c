@@ -27,6 +27,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     bool may_recover = faults_may_recover;
     faults_may_recover = 0;
     quieten_msan();
+    worker_mark_counters(watched);
     if (getpid() == child && watched->self->in_target) {
         size_t depth = STACK_KEY_FRAMES + watched->settings.runtime_frames;
         stack_capture(&stack, context, depth + 4);
@@ -77,6 +78,7 @@ void faults_install(struct worker *worker) {
 void faults_end(struct worker *worker, enum cause cause, const char *heading, bool trace) {
     static struct stack stack;
     quieten_msan();
+    worker_mark_counters(worker);
     worker->self->cause = cause;
     if (trace)
         stack_capture(&stack, NULL, STACK_MAX_FRAMES);

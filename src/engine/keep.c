@@ -7,6 +7,8 @@
 enum {
     TRIM_MAX_EXECUTIONS = 96,
     TRIM_MAX_TICKS = 20000000,
+    BEHAVIOUR_REPEATS = 8,
+    BEHAVIOUR_MAX_TICKS = 10000000,
     FRAGMENT_MAX_BYTES = 24,
     TICKS_PER_BYTE = 1500, /* how size weighs against time in the choice of an edge's owner */
 };
@@ -64,6 +66,17 @@ static void confirm(struct worker *worker, struct span input, struct novelty *no
     }
     novelty->count = count;
     execute_finish(worker);
+}
+
+/* Two behaviours are the evidence that inputs matter, so the first two have to recur often, which a
+ * branch that is taken by chance does not. */
+static void count_behaviour(struct worker *worker, struct span input, struct novelty novelty) {
+    uint64_t deadline = worker->ticks + BEHAVIOUR_MAX_TICKS;
+    for (size_t i = 0; i < BEHAVIOUR_REPEATS && novelty.count && worker->self->behaviours < 2 &&
+                       worker->ticks < deadline;
+         i++)
+        confirm(worker, input, &novelty);
+    worker->self->behaviours += novelty.count > 0;
 }
 
 /* Leaves in `worker->cut` what it tried last: the plain cut, and then one with lengths and
@@ -145,7 +158,7 @@ static void enqueue(struct worker *worker, struct record record, bool notable) {
         worker->self->edges += absorbed.edges;
         if ((notable || absorbed.features || absorbed.owned ||
              (tracer.wanted_mode && tracer.novelty)) &&
-            queue_add(queue, record, ticks) && worker->solver)
+            queue_add(queue, record, ticks, absorbed.focused) && worker->solver)
             solver_enlist(worker);
     }
     execute_finish(worker);
@@ -188,7 +201,7 @@ float keep_if_novel(struct worker *worker, struct span input, struct span parent
     input_set(&worker->trimmed, input);
     if (novelty.count)
         confirm(worker, input_span(&worker->trimmed), &novelty);
-    worker->self->behaviours += novelty.count > 0;
+    count_behaviour(worker, input_span(&worker->trimmed), novelty);
     if (traced && (novelty.count == 0 || (traced != RECORD_STEP && novelty.kind == RECORD_COUNT))) {
         novelty = (struct novelty){.kind = traced};
         tracer.wanted_mode = TRACE_RECHECK;
@@ -229,11 +242,8 @@ void adopt(struct worker *worker, struct record record) {
         return;
     }
     /* What a harness does only on its first call, or by chance, is no second behaviour. */
-    if (worker->self->behaviours < 2 && execute(worker, bytes) == OUTCOME_RAN) {
-        struct novelty novelty = novelty_of(&worker->scan);
-        confirm(worker, bytes, &novelty);
-        worker->self->behaviours += novelty.count > 0;
-    }
+    if (worker->self->behaviours < 2 && execute(worker, bytes) == OUTCOME_RAN)
+        count_behaviour(worker, bytes, novelty_of(&worker->scan));
     /* Another build's edge may be one that this build's optimiser has folded away. */
     bool notable =
         record.kind == RECORD_SEED || record.kind == RECORD_EDGE || record.kind == RECORD_GOAL;

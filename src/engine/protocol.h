@@ -26,7 +26,7 @@
 #define ENGINE_TAG "==fuzzgate== "
 
 enum {
-    PROTOCOL_MAGIC = 0x66670001,
+    PROTOCOL_MAGIC = 0x66670002,
     CREW_FD = 200, /* high, so that a harness that opens or closes files meets none of ours */
     POOL_FD,
     NOTIFY_FD, /* the keeper writes a byte when the supervisor should look at the crew */
@@ -83,11 +83,13 @@ struct job {
     uint32_t next, end;
     uint64_t rounds;
     uint8_t track_coverage, finished;
+    uint8_t mark_counters; /* `results` then has a mark for each counter that was ever raised */
 };
 
 struct member {
     uint32_t roles;
     uint32_t slow_ms;
+    uint32_t focused; /* `results` has a mark for each counter of a changed function */
     _Atomic uint32_t ready, wake, drained;
     _Atomic uint32_t incident; /* set by the keeper, which waits until the supervisor clears it */
     uint32_t cause;

@@ -1,15 +1,16 @@
 #include "engine/queue.h"
 
 enum {
-    FRESH_BATCHES = 4,      /* what a new entry gets before it has to compete */
+    FRESH_BATCHES = 4, /* what a new entry gets before it has to compete */
+    FOCUS_WEIGHT = 16,
     WEIGHING_PER_PICK = 96, /* entries and edges; keeps weighing near 1% of the time */
 };
 
-bool queue_add(struct queue *queue, struct record record, uint64_t ticks) {
+bool queue_add(struct queue *queue, struct record record, uint64_t ticks, bool focused) {
     if (queue->count == QUEUE_MAX_ENTRIES)
         return false;
     queue->entries[queue->count] =
-        (struct entry){record, (uint32_t)smaller(ticks, UINT32_MAX), 0, 0};
+        (struct entry){record, (uint32_t)smaller(ticks, UINT32_MAX), 0, 0, focused};
     if (record.kind != RECORD_COUNT && record.kind != RECORD_CORPUS) {
         queue->fresh[++queue->fresh_top % QUEUE_FRESH_ENTRIES] = queue->count;
         queue->fresh_count += queue->fresh_count < QUEUE_FRESH_ENTRIES;
@@ -44,7 +45,8 @@ static bool is_step(const struct entry *entry) {
 static float freshness(const struct entry *entry) {
     float slowness = entry->ticks > BATCH_TICKS ? (float)entry->ticks / BATCH_TICKS : 1;
     float age = 1 + entry->spent / FRESH_BATCHES;
-    return 1 / (slowness * (entry->rarity > 0 ? square_root(age) : age));
+    return (entry->focused ? FOCUS_WEIGHT : 1.0F) /
+           (slowness * (entry->rarity > 0 ? square_root(age) : age));
 }
 
 /* The owners of edges share one part of the time, and all other entries the rest. */

@@ -16,6 +16,7 @@ struct entry {
     uint32_t ticks; /* of one execution */
     float spent;    /* batches of time since it last gave a find */
     float rarity;
+    bool focused; /* it reaches a changed function */
 };
 
 struct queue {
@@ -28,7 +29,7 @@ struct queue {
 };
 
 /* False when the queue is full. */
-bool queue_add(struct queue *queue, struct record record, uint64_t ticks);
+bool queue_add(struct queue *queue, struct record record, uint64_t ticks, bool focused);
 
 /* Favours entries that are new, or the cheapest way to a rare edge. The queue is not empty. */
 struct entry *queue_pick(struct queue *queue, const struct coverage *coverage, struct rng *rng);

@@ -39,6 +39,8 @@ void worker_prepare(struct worker *worker) {
     struct region region = {worker->area->private, worker->area->private + PRIVATE_BYTES};
     struct state *state = worker->state = region_take(&region, sizeof *worker->state);
     coverage_init(&worker->coverage, &region);
+    if (worker->self->focused)
+        worker->coverage.focus = (struct span){worker->area->results, sizeof worker->area->results};
     worker->self->counters = (uint32_t)counters_total(&worker->coverage.counters);
     worker->queue = region_take(&region, sizeof *worker->queue);
     worker->mutator = region_take(&region, sizeof *worker->mutator);

@@ -77,6 +77,12 @@ bool deaths_contain(const struct deaths *deaths, uint64_t key);
 /* The input of execution `number`, which is still in the history. */
 struct span worker_history(const struct worker *worker, uint64_t number);
 
+/* Where a probe was asked for that, notes the counters before they are cleared or lost. */
+static inline void worker_mark_counters(const struct worker *worker) {
+    if (worker->self->job.mark_counters)
+        counters_mark(worker->area->results, sizeof worker->area->results);
+}
+
 static inline bool worker_uses(const struct worker *worker, enum mean mean) {
     return !(worker->settings.disabled_means & MEAN_BIT(mean));
 }

@@ -3,15 +3,16 @@
 #include "base/events.h"
 #include "base/process.h"
 #include "base/units.h"
+#include "gate/compare.h"
 #include "gate/efforts.h"
 #include "gate/receipt.h"
 
-enum { MAX_RESIDENT_TARGETS = 16 };
+enum { MAX_RESIDENT_TARGETS = 16, TIMELINE_POINTS = 64 };
 
 static const double tick_seconds = 0.1, closing_tick_seconds = 0.005, checkpoint_seconds = 10;
 static const double rest_seconds = 0.45; /* for the sanitizers to see the last kept inputs */
 static const double triage_grace = 1;    /* past the box, for crashes of its last moments */
-static const double guest_turn_share = 0.9;
+static const double guest_turn_share = 0.9, speed_share = 0.3;
 static const double minimize_share = 0.2, minimize_seconds = 3;
 
 struct fleet {
@@ -67,9 +68,24 @@ static bool open_fuzzer(struct fleet *fleet, struct effort *effort, struct error
     return effort->driver->open(&assignment, &effort->fuzzer, error);
 }
 
+/* A point for each rise of the edges. When there are too many, every other one goes. */
+static void timeline_note(struct entrant *entrant) {
+    json_t *points = entrant->timeline = entrant->timeline ? entrant->timeline : json_array();
+    const json_t *last = json_array_get(points, json_array_size(points) - 1);
+    if ((json_int_t)entrant->tally.edges <= json_integer_value(json_array_get(last, 1)))
+        return;
+    for (size_t i = json_array_size(points) < TIMELINE_POINTS ? 0 : TIMELINE_POINTS - 1; i > 1;
+         i -= 2)
+        json_array_remove(points, i);
+    double hundredths = (double)(int64_t)((now() - entrant->triage.started) * 100);
+    json_array_append_new(points,
+                          json_pack("[f, I]", hundredths / 100, (json_int_t)entrant->tally.edges));
+}
+
 static void take_tally(struct effort *effort) {
     effort->driver->tally(effort->fuzzer, &effort->tally);
     efforts_sum(effort->entrant);
+    timeline_note(effort->entrant);
 }
 
 static void poll_effort(struct fleet *fleet, struct effort *effort, struct claim *claim) {
@@ -104,7 +120,7 @@ static void stop_workers(struct fleet *fleet) {
                     effort->driver->stop(effort->fuzzer, triage_patience(triage), &error), &error);
         take_tally(effort);
         if (effort->entrant->falls_back && !effort->tally.obstacle.reason)
-            triage_property(triage, effort->tally.refutation);
+            triage_without_input(triage, PROPERTY_KIND, NULL, effort->tally.refutation);
     }
     fleet->stopped = true;
 }
@@ -203,7 +219,8 @@ static bool work(struct fleet *fleet) {
     for (size_t i = 0; i < fleet->count; i++)
         worked |= review(fleet, i);
     for (size_t i = 0; i < fleet->count; i++)
-        worked |= triage_step(&fleet->entrants[i]->triage, fleet->hard_end);
+        worked |= compare_finding(fleet->gate, fleet->entrants[i], fleet->hard_end) ||
+                  triage_step(&fleet->entrants[i]->triage, fleet->hard_end);
     for (size_t i = 0; i < fleet->count && !worked; i++) {
         double start = now(),
                deadline = earlier(start + earlier(minimize_seconds, fleet->minimize_left),
@@ -255,7 +272,7 @@ static void make_claims(struct fleet *fleet) {
 
 void fleet_run(struct gate *gate) {
     struct arena *arena = &gate->project->arena;
-    double box = gate->request.box;
+    double box = gate->request.box - compare_reserve(gate);
     struct fleet fleet = {.gate = gate,
                           .fuzz_end = gate->started + box,
                           .hard_end = gate->started + box + triage_grace,
@@ -270,6 +287,9 @@ void fleet_run(struct gate *gate) {
                     (struct pastime){tick, &fleet});
         entrant->triage.started = gate->started;
     }
+    for (size_t i = 0; i < fleet.count; i++)
+        compare_speed(gate, fleet.entrants[i],
+                      now() + later(floor_seconds, box * speed_share / (double)fleet.count));
     make_claims(&fleet);
     for (;;) {
         double next = tick(&fleet);

@@ -5,11 +5,15 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "coverage/baseline.h"
+#include "gate/compare.h"
 #include "gate/fleet.h"
 #include "gate/receipt.h"
+#include "gate/scope.h"
 #include "gate/upkeep.h"
 #include "triage/sweep.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 
 static const double retention_grace = 1.4;
@@ -21,11 +25,11 @@ static bool is_among(struct targets targets, const struct target *target) {
     return false;
 }
 
-static size_t enter_targets(struct gate *gate, struct targets selected) {
+static void enter_targets(struct gate *gate, struct targets selected) {
     struct arena *arena = &gate->project->arena;
     const struct request *request = &gate->request;
     struct targets all = {0};
-    size_t turn = 0, taking_part = 0;
+    size_t turn = 0;
     for (size_t i = 0; i < gate->project->config.targets.count; i++)
         *LIST_PUSH(arena, &all) = gate->project->config.targets.items[i];
     for (size_t i = 0; i < selected.count; i++)
@@ -43,9 +47,7 @@ static size_t enter_targets(struct gate *gate, struct targets selected) {
         else if (request->shards && turn++ % request->shards != request->shard - 1)
             entrant->absence = arena_printf(arena, "not selected: it is in shard %zu/%zu",
                                             (turn - 1) % request->shards + 1, request->shards);
-        taking_part += !entrant->absence;
     }
-    return taking_part;
 }
 
 static bool load_files(struct gate *gate, struct entrant *entrant, struct error *error) {
@@ -127,6 +129,36 @@ static bool check_box(const struct request *request, size_t targets, struct erro
         (double)turns * floor_seconds);
 }
 
+const char *gate_check_name(struct gate *gate) {
+    const char *flow = gate->project->config.flow;
+    return arena_printf(&gate->project->arena, "%s%sgate:fuzz", flow ? flow : "", flow ? ":" : "");
+}
+
+/* Reads the change, unless the flow has put the run out of scope already. */
+static bool find_scope(struct gate *gate, struct error *error) {
+    struct project *project = gate->project;
+    const char *flow = project->config.flow, *current = getenv("CURRENT_FLOW");
+    if (flow && current && *current && strcmp(flow, current) != 0 && !gate->request.for_fuzzing)
+        gate->skipped =
+            arena_printf(&project->arena,
+                         "skipped (out-of-scope): CURRENT_FLOW is %s, and this gate belongs to %s",
+                         current, flow);
+    else if (gate->request.base && !change_read(project, gate->request.base, &gate->change, error))
+        return false;
+    else if (gate->change.ignored && !gate->change.count)
+        gate->skipped = "skipped (out-of-scope): all changed files are under `ignore_paths`";
+    for (size_t i = 0; gate->skipped && i < gate->count; i++)
+        gate->items[i].absence = "out of scope";
+    return true;
+}
+
+static size_t taking_part(const struct gate *gate) {
+    size_t count = 0;
+    for (size_t i = 0; i < gate->count; i++)
+        count += !gate->items[i].absence;
+    return count;
+}
+
 bool gate_plan(struct gate *gate, struct project *project, struct request request,
                struct observer observer, struct error *error) {
     struct targets selected;
@@ -135,9 +167,13 @@ bool gate_plan(struct gate *gate, struct project *project, struct request reques
     request.jobs = request.jobs ? request.jobs : usable_cores();
     *gate =
         (struct gate){.project = project, .request = request, .observer = observer, .began = now()};
-    if (!project_select(project, request.names, !request.dry, &selected, error) ||
-        !check_box(&request, enter_targets(gate, selected), error) ||
-        !known_load(&project->arena, &known, error))
+    if (!project_select(project, request.names, !request.dry, &selected, error))
+        return false;
+    enter_targets(gate, selected);
+    /* How many targets a change selects is known only once they are built. */
+    if (!check_box(&request, request.base && taking_part(gate) ? 1 : taking_part(gate), error) ||
+        !find_scope(gate, error) || !known_load(&project->arena, &known, error) ||
+        !baseline_load(&gate->baseline, error))
         return false;
     for (size_t i = 0; i < gate->count; i++)
         if (!gate->items[i].absence && !load_files(gate, &gate->items[i], error))
@@ -164,12 +200,22 @@ bool gate_build(struct gate *gate, struct error *error) {
     struct build **builds =
         (struct build **)arena_take(&gate->project->arena, (gate->count + 1) * sizeof *builds);
     size_t count = 0;
+    bool compares = gate->change.commit && !gate->skipped;
+    if (!compare_open_gauges(gate, error))
+        return false;
+    if (compares)
+        scope_select(gate);
+    if (compares && taking_part(gate) && !check_box(&gate->request, taking_part(gate), error))
+        return false;
     for (size_t i = 0; i < gate->count; i++)
         if (!gate->items[i].absence && !gate->items[i].falls_back)
             builds[count++] = &gate->items[i].build;
     bool ok = build_all(&gate->builder, builds, count, error);
     for (size_t i = 0; ok && i < gate->count; i++)
         take_up_build(gate, &gate->items[i]);
+    if (ok && compares)
+        scope_focus(gate);
+    ok = ok && (!compares || compare_build_base(gate, error));
     gate->build_seconds = now() - gate->began;
     return ok;
 }
@@ -252,11 +298,13 @@ bool gate_run(struct gate *gate, json_t **receipt, struct error *error) {
     if (!ledger_open(&gate->ledger, project, error) ||
         !inbox_open(&gate->inbox, project, gate->id, error) || !gate_build(gate, error))
         return false;
+    gate->ledger.base = gate->request.base;
     gate->started = now();
     if (gate->request.mode == MODE_REPLAY && !replay(gate, error))
         return false;
-    if (gate->request.mode == MODE_RUN) {
+    if (gate->request.mode == MODE_RUN && !gate->skipped) {
         fleet_run(gate);
+        compare_coverage(gate, gate->started + gate->request.box + retention_grace);
         apply_retention(gate);
     }
     gate->ended = now();
@@ -276,7 +324,9 @@ void gate_close(struct gate *gate) {
             if (entrant->efforts[i].fuzzer)
                 entrant->efforts[i].driver->close(entrant->efforts[i].fuzzer);
         triage_close(&entrant->triage);
+        json_decref(entrant->timeline);
     }
+    compare_close(gate);
     inbox_close(&gate->inbox);
     ledger_close(&gate->ledger);
 }

@@ -2,7 +2,9 @@
 #ifndef FUZZGATE_GATE_GATE_H
 #define FUZZGATE_GATE_GATE_H
 
-#include "triage/triage.h"
+#include "catalog/change.h"
+#include "coverage/gauge.h"
+#include "triage/base.h"
 
 enum mode { MODE_RUN, MODE_REPLAY };
 
@@ -14,6 +16,8 @@ struct request {
     uint64_t seed, runs;
     size_t shard, shards; /* from 1; 0 for all */
     unsigned engines;     /* override each target's */
+    const char *base;     /* may be NULL */
+    bool coverage;        /* measure it, even where nothing asks for it */
     bool fail_fast, dry;
     bool for_fuzzing; /* builds what a run needs, whatever the mode */
 };
@@ -58,6 +62,13 @@ struct entrant {
     struct triage triage;
     struct tally tally; /* of all efforts */
     uint64_t pruned;
+    json_t *timeline; /* pairs of seconds and edges */
+
+    const char *selection; /* why the change selects it */
+    struct gauge *gauge;   /* NULL if its coverage is not measured */
+    json_t *coverage;      /* its summary, with how that stands to the baseline */
+    struct build *on_base; /* NULL without a base */
+    double slowdown;
 };
 
 struct gate {
@@ -73,8 +84,16 @@ struct gate {
     double began;   /* the command */
     double started; /* the box; 0 before */
     double build_seconds, ended;
+    const char *skipped;  /* why the run is out of scope */
+    const char *whole;    /* why a change selects every target */
+    struct change change; /* its commit is NULL without a base */
+    struct base base;
+    json_t *baseline, *coverage;
     bool cut_short; /* by --fail-fast */
 };
+
+/* "gate:fuzz", behind the flow if there is one. */
+const char *gate_check_name(struct gate *gate);
 
 /* Whether it is built and may run. */
 static inline bool entrant_is_fit(const struct entrant *entrant) {

@@ -1,6 +1,7 @@
 #include "gate/receipt.h"
 
 #include "base/events.h"
+#include "base/git.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "gate/verdict.h"
@@ -12,7 +13,10 @@ bool receipt_fails(const struct gate *gate) {
     json_t *finding;
     json_object_foreach(gate->ledger.met, id, finding) {
         const struct known_entry *entry = known_find(&gate->ledger.known, id);
-        if (json_text_is(finding, "status", "new") && (!entry || known_is_expired(entry)))
+        bool awaits_base = gate->change.commit && finding_has_input(finding) &&
+                           !json_object_get(gate->ledger.on_base, id);
+        if (!awaits_base && !json_text_is(gate->ledger.on_base, id, "same") &&
+            json_text_is(finding, "status", "new") && (!entry || known_is_expired(entry)))
             return true;
     }
     return false;
@@ -70,6 +74,17 @@ static json_t *notes_of(struct arena *arena, const struct gate *gate,
     if (has_fallen_back(entrant) && gate->request.mode == MODE_RUN)
         json_push_text(notes, arena_printf(arena, "%s, because %s", method_of(arena, entrant),
                                            entrant->build.engine_reason));
+    if (entrant->on_base && entrant->on_base->obstacle.reason)
+        json_push_text(notes,
+                       arena_printf(arena, "any finding counts as new, because on the base %s",
+                                    entrant->on_base->obstacle.reason));
+    else if (entrant->on_base && gate->project->config.max_slowdown && gate->ended &&
+             !entrant->slowdown)
+        json_push_text(notes, "its speed was not compared with the base's: that needs the native "
+                              "engine, and seeds that run clean on both");
+    if (json_object_get(entrant->coverage, "reason"))
+        json_push_text(notes, arena_printf(arena, "no line coverage: %s",
+                                           json_text(entrant->coverage, "reason")));
     if (entrant->build.note)
         json_push_text(notes, entrant->build.note);
     if (tally->leaks_unchecked)
@@ -139,9 +154,17 @@ static json_t *target_json(struct arena *arena, const struct gate *gate,
         json_pack("{s:s, s:s}", "name", entrant->target->name, "verdict", verdict.name);
     put_why(object, verdict.why);
     json_put_text(object, "posture", posture_names[entrant->target->posture]);
+    put_measured(object, "config_line", gate->project->config_path ? entrant->target->line : 0);
     if (!entrant_is_fit(entrant))
         return object;
     put_tools(arena, object, entrant);
+    json_put_text(object, "selected_because", entrant->selection);
+    if (entrant->coverage)
+        json_object_set(object, "coverage", entrant->coverage);
+    if (entrant->slowdown)
+        json_put_real(object, "slowdown", entrant->slowdown);
+    if (json_array_size(entrant->timeline) && counts_edges(gate, entrant))
+        json_object_set_new(object, "timeline", json_copy(entrant->timeline));
     if (tally->executions && entrant->falls_back) {
         json_put_count(object, "executions", tally->executions);
         json_put_count(object, "cases", tally->executions);
@@ -261,8 +284,14 @@ static const char *evidence_of(struct arena *arena, const struct gate *gate, con
                         label_duration(used).text, line);
 }
 
-static void put_scope(struct arena *arena, json_t *receipt, const struct request *request) {
+static void put_scope(struct arena *arena, json_t *receipt, const struct gate *gate) {
+    const struct request *request = &gate->request;
     json_t *scope = json_object();
+    json_put_text(scope, "base", request->base);
+    json_put_text(scope, "base_commit", gate->change.commit);
+    if (gate->change.commit)
+        json_put_count(scope, "changed_files", gate->change.count);
+    json_put_text(scope, "all_targets_because", gate->whole);
     if (request->shards)
         json_put_text(scope, "shard",
                       arena_printf(arena, "%zu/%zu", request->shard, request->shards));
@@ -288,9 +317,15 @@ json_t *receipt_make(struct gate *gate) {
     json_put_text(receipt, "evidence",
                   evidence_of(&arena, gate, targets, standing.failing, used, verdict.why.reason));
     json_put_text(receipt, "next",
-                  config_route(&gate->project->config,
-                               standing.failing ? standing.first_class : verdict.name));
-    json_put_text(receipt, "claim", claim_of(&arena, gate, targets, verdict.name));
+                  config_route(&gate->project->config, standing.failing ? standing.first_class
+                                                       : gate->skipped  ? "pass"
+                                                                        : verdict.name));
+    json_put_text(receipt, "claim",
+                  gate->skipped ? "Nothing was fuzzed, so this shows nothing about the code."
+                                : claim_of(&arena, gate, targets, verdict.name));
+    json_put_text(receipt, "check", gate_check_name(gate));
+    json_put_text(receipt, "config", gate->project->config_path);
+    json_put_text(receipt, "folder", gate->ledger.commit ? git_folder(&arena) : NULL);
     json_put_text(receipt, "command", gate->request.mode == MODE_RUN ? "run" : "replay");
     json_object_set_new(receipt, "complete",
                         json_boolean(gate->ended && !events_interrupt() && !gate->ledger.failed));
@@ -299,13 +334,15 @@ json_t *receipt_make(struct gate *gate) {
         json_object_set_new(receipt, "dirty", json_boolean(gate->ledger.dirty));
     if (gate->request.mode == MODE_RUN)
         json_put_count(receipt, "seed", gate->request.seed);
-    put_scope(&arena, receipt, &gate->request);
+    put_scope(&arena, receipt, gate);
     json_put_real(seconds, "box", gate->request.box);
     json_put_real(seconds, "used", used);
     json_put_real(seconds, "build", gate->build_seconds);
     json_object_set_new(receipt, "seconds", seconds);
     json_object_set_new(receipt, "targets", targets);
     json_object_set_new(receipt, "findings", findings);
+    if (gate->coverage)
+        json_object_set(receipt, "coverage", gate->coverage);
     json_object_set_new(receipt, "warnings", warnings_of(&arena, gate, targets, standing));
     arena_release(&arena);
     return receipt;
@@ -352,8 +389,8 @@ json_t *receipt_of_plan(struct gate *gate) {
         json_array_append_new(targets, object);
     }
     json_object_set_new(plan, "dry_run", json_boolean(gate->request.dry));
-    json_object_set_new(plan, "ready", json_boolean(fit && !blocked));
-    put_scope(arena, plan, &gate->request);
+    json_object_set_new(plan, "ready", json_boolean((fit && !blocked) || gate->skipped));
+    put_scope(arena, plan, gate);
     json_put_real(seconds, gate->request.dry ? "box" : "build",
                   gate->request.dry ? gate->request.box : gate->build_seconds);
     json_object_set_new(plan, "seconds", seconds);

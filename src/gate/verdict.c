@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_NAMED_TARGETS = 4 };
+enum { MAX_NAMED_TARGETS = 4, MAX_NAMED_FUNCTIONS = 6 };
 
 struct standing standing_of(const json_t *findings, const char *target) {
     static const char *const by_gravity[] = {"memory", "undefined", "race", "abort", "check",
@@ -115,6 +115,54 @@ static struct obstacle lack_in_run(struct arena *arena, const struct entrant *en
     return (struct obstacle){0};
 }
 
+static struct obstacle loss_of_coverage(struct arena *arena, const struct gate *gate,
+                                        const struct entrant *entrant) {
+    const json_t *baseline = json_object_get(entrant->coverage, "baseline"), *name;
+    uint64_t lost = json_count(baseline, "lost"), expected = json_count(baseline, "expected");
+    struct strings names = {0};
+    if (!json_object_get(gate->baseline, entrant->target->name) || !entrant->coverage)
+        return (struct obstacle){0};
+    if (!baseline)
+        return because(arena_printf(arena, "it has a baseline, but no coverage: %s",
+                                    json_text(entrant->coverage, "reason")),
+                       json_text(entrant->coverage, "fix"));
+    if ((double)lost <= gate->project->config.max_coverage_loss * (double)expected)
+        return (struct obstacle){0};
+    if (json_count(entrant->coverage, "inputs_run") < json_count(entrant->coverage, "inputs"))
+        return because("the box ended before its coverage was measured against its baseline",
+                       "give it more time, or run `fuzzgate corpus minimize`");
+    JSON_EACH(name, json_object_get(baseline, "functions"))
+        if (name_index < MAX_NAMED_FUNCTIONS)
+            strings_add(arena, &names, json_string_value(name));
+    return because(
+        arena_printf(
+            arena,
+            "it lost %" PRIu64 " of the %" PRIu64 " lines that its baseline's %s reached, in %s%s",
+            lost, expected, json_text(baseline, "held_to"), strings_join(arena, names, ", "),
+            json_array_size(json_object_get(baseline, "functions")) > names.count ? " and more"
+                                                                                  : ""),
+        "check that the harness's set-up still succeeds; if the loss is meant, run `fuzzgate "
+        "coverage --save-baseline`");
+}
+
+static struct obstacle too_few_changed_lines(struct arena *arena, const struct gate *gate) {
+    const json_t *changed = json_object_get(gate->coverage, "changed");
+    double floor = gate->project->config.min_changed_coverage;
+    uint64_t covered = json_count(changed, "covered"), total = json_count(changed, "total");
+    if (!gate->change.commit || !floor)
+        return (struct obstacle){0};
+    if ((double)covered + 1e-9 < floor * (double)total)
+        return because(arena_printf(arena,
+                                    "inputs reached %" PRIu64 " of the %" PRIu64
+                                    " changed lines, which is under `min_changed_coverage` of %g%%",
+                                    covered, total, 100 * floor),
+                       "add a seed or a harness that reaches the others, or give it more time");
+    if (!total && !json_is_true(json_object_get(gate->coverage, "complete")))
+        return because("`min_changed_coverage` is set, but the changed lines could not be measured",
+                       "see the targets' notes");
+    return (struct obstacle){0};
+}
+
 static struct obstacle interruption(const struct gate *gate) {
     if (events_interrupt())
         return because("the run was interrupted",
@@ -136,6 +184,7 @@ static struct obstacle lack_of_evidence(struct arena *arena, const struct gate *
         entrant->triage.obstacle,
         gate->cut_short ? because("--fail-fast stopped it early", "run without --fail-fast")
                         : (struct obstacle){0},
+        entrant->tally.fuzzed ? loss_of_coverage(arena, gate, entrant) : (struct obstacle){0},
         gate->request.mode == MODE_RUN ? lack_in_run(arena, entrant, standing)
                                        : lack_in_replay(arena, entrant, standing),
     };
@@ -209,6 +258,8 @@ struct verdict verdict_of_run(struct arena *arena, const struct gate *gate, cons
             "fail", because(arena_printf(arena, "%zu new finding%s in %s", standing.failing,
                                          plural(standing.failing), names),
                             NULL)};
+    if (gate->skipped && !interruption(gate).reason)
+        return (struct verdict){"skipped", because(gate->skipped, NULL)};
     if (interruption(gate).reason)
         return (struct verdict){"inconclusive", interruption(gate)};
     names = name_some(arena, targets, "inconclusive", &first, &count);
@@ -223,6 +274,8 @@ struct verdict verdict_of_run(struct arena *arena, const struct gate *gate, cons
         return (struct verdict){
             "inconclusive",
             because("no target was run", "select a target that is neither held nor unable to run")};
+    if (too_few_changed_lines(arena, gate).reason)
+        return (struct verdict){"inconclusive", too_few_changed_lines(arena, gate)};
     return (struct verdict){"pass", because(arena_printf(arena, "no new findings in %zu target%s",
                                                          count, plural(count)),
                                             NULL)};

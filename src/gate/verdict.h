@@ -5,7 +5,7 @@
 #include "gate/gate.h"
 
 struct verdict {
-    const char *name; /* pass, fail, inconclusive or not-run */
+    const char *name; /* pass, fail, inconclusive; for a target not-run, for a run skipped */
     struct obstacle why;
 };
 

@@ -41,6 +41,13 @@ static const char *const advice[][2] = {
      "Profile the target on this input, and look for work that grows faster than its size."},
 };
 
+const char *finding_advice(const char *class) {
+    for (size_t i = 0; i < LENGTH(advice); i++)
+        if (strcmp(class, advice[i][0]) == 0)
+            return advice[i][1];
+    return "Run its input with `fuzzgate probe` to see what it does today.";
+}
+
 void finding_headline(struct page *page, const json_t *finding) {
     const char *status = json_text(finding, "status");
     page_put(page, style_of(status), "%s", status);
@@ -96,6 +103,8 @@ static void put_text_field(struct page *page, const char *name, const char *text
 }
 
 static void put_decision(struct page *page, const json_t *finding) {
+    if (json_text_is(finding, "base", "same"))
+        put_text_field(page, "base", "its input gives the same signature there");
     if (!json_object_get(finding, "decision"))
         return;
     put_field(page, json_text(finding, "decision"));
@@ -146,7 +155,7 @@ void finding_brief(struct page *page, const json_t *finding) {
     page_quote(page, bytes_of(json_text(finding, "input_debug")), BRIEF_VALUE_LINES);
 }
 
-static void put_dump(struct page *page, struct bytes input) {
+void finding_dump(struct page *page, struct bytes input) {
     if (!input.size)
         page_line(page, STYLE_FAINT, "  (empty)");
     for (size_t row = 0; row < input.size && row < DUMP_BYTES; row += DUMP_ROW_BYTES) {
@@ -177,7 +186,7 @@ static void put_input(struct page *page, struct bytes input) {
             page_line(page, STYLE_STRONG, "Input");
         else
             page_line(page, STYLE_STRONG, "Input %zu of %zu", i + 1, sequence.count);
-        put_dump(page, sequence.items[i]);
+        finding_dump(page, sequence.items[i]);
     }
     arena_release(&arena);
 }
@@ -237,13 +246,9 @@ void finding_whole(struct page *page, const json_t *finding, struct bytes input)
     } else if (input.data) {
         put_input(page, input);
     }
-    for (size_t i = 0; i < LENGTH(advice); i++) {
-        if (json_text_is(finding, "class", advice[i][0])) {
-            page_end_line(page);
-            page_line(page, STYLE_STRONG, "Advice");
-            put_wrapped(page, advice[i][1]);
-        }
-    }
+    page_end_line(page);
+    page_line(page, STYLE_STRONG, "Advice");
+    put_wrapped(page, finding_advice(json_text(finding, "class")));
 }
 
 void finding_table(struct page *page, const json_t *findings) {

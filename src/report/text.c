@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "report/facts.h"
 #include "report/finding.h"
 
 #include <ctype.h>
@@ -25,6 +26,11 @@ static void put_figures(struct page *page, const json_t *target) {
         page_put(page, STYLE_FAINT, ", %" PRIu64 " edges", json_count(target, "edges"));
     if (json_object_get(target, "corpus"))
         page_put(page, STYLE_FAINT, ", corpus %" PRIu64, json_count(target, "corpus"));
+    if (json_object_get(json_object_get(target, "coverage"), "lines")) {
+        const json_t *lines = json_object_get(json_object_get(target, "coverage"), "lines");
+        page_put(page, STYLE_FAINT, ", %" PRIu64 " of %" PRIu64 " lines",
+                 json_count(lines, "covered"), json_count(lines, "total"));
+    }
     if (json_count(target, "seeds"))
         page_put(page, STYLE_FAINT, ", %" PRIu64 " of %" PRIu64 " seeds replayed",
                  json_count(target, "seeds_replayed"), json_count(target, "seeds"));
@@ -44,11 +50,36 @@ static void put_target(struct page *page, const json_t *target, int width) {
         page_line(page, STYLE_PLAIN, "    note: %s", json_string_value(note));
 }
 
+void text_changed_lines(struct page *page, const json_t *coverage) {
+    struct arena arena = {0};
+    const json_t *changed = json_object_get(coverage, "changed"), *file;
+    struct gaps gaps = unreached_gaps(&arena, coverage);
+    if (changed)
+        page_line(page, gaps.count ? STYLE_WARN : STYLE_PLAIN, "Changed lines reached: %s",
+                  json_count(changed, "total") ? share_text(&arena, changed)
+                                               : "no target compiles one that can run");
+    for (size_t i = 0; i < gaps.count && i < QUOTED_LINES; i++)
+        page_line(page, STYLE_PLAIN, "    not reached: %s", gap_text(&arena, gaps.items[i]));
+    if (gaps.count > QUOTED_LINES)
+        page_line(page, STYLE_FAINT, "    and %zu more places; --json has all",
+                  gaps.count - QUOTED_LINES);
+    JSON_EACH(file, json_object_get(changed, "unmeasured"))
+        if (file_index < QUOTED_LINES)
+            page_line(page, STYLE_PLAIN, "    in no measured build: %s", json_string_value(file));
+    arena_release(&arena);
+}
+
 void text_receipt(struct page *page, const json_t *receipt) {
     const json_t *targets = json_object_get(receipt, "targets"),
                  *seconds = json_object_get(receipt, "seconds"), *item;
     const char *verdict = json_text(receipt, "verdict");
+    const json_t *scope = json_object_get(receipt, "scope");
     size_t briefs = 0;
+    if (strcmp(verdict, "skipped") == 0) {
+        page_line(page, STYLE_WARN, "%s", json_text(receipt, "reason"));
+        page_line(page, STYLE_FAINT, "%s", json_text(receipt, "evidence"));
+        return;
+    }
     JSON_EACH(item, json_object_get(receipt, "findings")) {
         if (briefs++ < BRIEF_FINDINGS)
             finding_brief(page, item);
@@ -58,6 +89,10 @@ void text_receipt(struct page *page, const json_t *receipt) {
     }
     JSON_EACH(item, targets)
         put_target(page, item, column_width(targets, "name", 0));
+    if (json_object_get(scope, "all_targets_because"))
+        page_line(page, STYLE_PLAIN, "All targets were selected, because %s.",
+                  json_text(scope, "all_targets_because"));
+    text_changed_lines(page, json_object_get(receipt, "coverage"));
     JSON_EACH(item, json_object_get(receipt, "warnings")) {
         page_put(page, STYLE_WARN, "warning:");
         page_line(page, STYLE_PLAIN, " %s", json_string_value(item));

@@ -124,6 +124,21 @@ bool store_runs(struct store *store, const char *prefix, json_t **receipts, stru
         (const char *[]){prefix, NULL}, *receipts, error);
 }
 
+bool store_history(struct store *store, const char *id, json_t **runs, struct error *error) {
+    *runs = json_array();
+    return query(store,
+                 "SELECT json_object('run', id, 'verdict', json_extract(receipt, '$.verdict'),"
+                 " 'commit', json_extract(receipt, '$.commit'), 'findings', "
+                 "json_array_length(receipt, '$.findings'),"
+                 " 'edges', (SELECT sum(json_extract(value, '$.edges')) FROM json_each(receipt, "
+                 "'$.targets')))"
+                 " FROM (SELECT rowid AS place, * FROM runs WHERE rowid <= (SELECT rowid FROM runs "
+                 "WHERE id = ?1)"
+                 " AND json_extract(receipt, '$.command') = 'run' ORDER BY rowid DESC LIMIT 40) "
+                 "ORDER BY place",
+                 (const char *[]){id, NULL}, *runs, error);
+}
+
 bool store_findings(struct store *store, const char *prefix, json_t **findings,
                     struct error *error) {
     *findings = json_array();

@@ -18,6 +18,9 @@ MUST_USE bool store_put_finding(struct store *store, const json_t *finding, stru
 /* A new array of those whose id starts with `prefix`. Runs come newest first, and at most two. */
 MUST_USE bool store_runs(struct store *store, const char *prefix, json_t **receipts,
                          struct error *error);
+/* A new array with the id, verdict, commit and edges of the runs up to `id`, oldest first. */
+MUST_USE bool store_history(struct store *store, const char *id, json_t **runs,
+                            struct error *error);
 MUST_USE bool store_findings(struct store *store, const char *prefix, json_t **findings,
                              struct error *error);
 

@@ -5,6 +5,7 @@
 #include "base/git.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "triage/base.h"
 #include "triage/evidence.h"
 
 #include <stdlib.h>
@@ -38,38 +39,6 @@ static bool lend_harnesses(const struct search *search, struct error *error) {
     }
     buffer_release(&text);
     return ok;
-}
-
-/* The commit's own definition knows its own files. */
-static const struct target *target_at_commit(const struct search *search, struct project *project) {
-    const struct target *target = search->bisection->target;
-    const char *path = search->ledger->project->config_path;
-    struct buffer text = {0};
-    struct error ignored;
-    struct config config;
-    if (path && file_read(path, CONFIG_MAX_BYTES, &text, &ignored) &&
-        config_parse(&project->arena, path, buffer_view(&text), &config, &ignored)) {
-        for (size_t i = 0; i < config.targets.count; i++) {
-            if (strcmp(config.targets.items[i]->name, target->name) == 0) {
-                struct target *mixed = arena_take(&project->arena, sizeof *mixed);
-                *mixed = *target;
-                mixed->sources = config.targets.items[i]->sources;
-                mixed->cflags = config.targets.items[i]->cflags;
-                mixed->ldflags = config.targets.items[i]->ldflags;
-                mixed->kind = config.targets.items[i]->kind;
-                mixed->build = config.targets.items[i]->build;
-                mixed->binary = config.targets.items[i]->binary;
-                mixed->cargo = config.targets.items[i]->cargo;
-                mixed->features = config.targets.items[i]->features;
-                mixed->go = config.targets.items[i]->go;
-                mixed->python = config.targets.items[i]->python;
-                mixed->command = config.targets.items[i]->command;
-                target = mixed;
-            }
-        }
-    }
-    buffer_release(&text);
-    return target;
 }
 
 static const char *probe_commit(const struct search *search, struct project *project,
@@ -122,7 +91,9 @@ static bool try_commit(const struct search *search, const char *commit, const ch
     bool ok = GIT(search->arena, search->tree, NULL, error, "clean", "-qfdx");
     if (ok && chdir(search->root) == 0)
         ok = lend_harnesses(search, error) && builder_init(&builder, &project, false, error) &&
-             build_one(&builder, target_at_commit(search, &project), &build, error);
+             build_one(&builder,
+                       target_in_checkout(&project, user->config_path, search->bisection->target),
+                       &build, error);
     const char *why = build.obstacle.reason;
     *result = !ok || why ? "skip" : probe_commit(search, &project, &build, &why);
     if (ok && !events_interrupt())

@@ -32,7 +32,7 @@ static struct faults signed_faults(struct triage *triage, struct arena *arena, s
     death.has_tracebacks = kind == KIND_GO || kind == KIND_PYTHON || kind == KIND_COMMAND;
     struct faults faults = diagnose(arena, &triage->symbols, death);
     for (size_t i = 0; i < faults.count; i++)
-        signature_assign(arena, triage->build->target, &faults.items[i]);
+        signature_assign(arena, triage->symbols.root, triage->build->target, &faults.items[i]);
     return faults;
 }
 
@@ -90,15 +90,18 @@ void evidence_record(struct triage *triage, const struct evidence *evidence,
     arena_release(&arena);
 }
 
-void triage_property(struct triage *triage, const char *refutation) {
+void triage_without_input(struct triage *triage, const char *kind, const char *detail,
+                          const char *log) {
+    bool property = strcmp(kind, PROPERTY_KIND) == 0;
     struct arena arena = {0};
-    struct evidence evidence = {{"check", PROPERTY_KIND, "property", .keying = KEYING_TARGET},
+    struct evidence evidence = {{property ? "check" : "slow", kind, property ? "property" : kind,
+                                 .detail = detail, .keying = KEYING_TARGET},
                                 .sequence = sequence_of(&arena, bytes_of("")),
                                 .reproduced = 1,
                                 .tries = 1};
-    signature_assign(&arena, triage->build->target, &evidence.fault);
-    if (refutation) {
-        evidence.log = bytes_of(refutation);
+    signature_assign(&arena, triage->symbols.root, triage->build->target, &evidence.fault);
+    if (log) {
+        evidence.log = bytes_of(log);
         evidence_record(triage, &evidence, NULL, "new");
     } else {
         ledger_mark_fixed(triage->ledger, evidence.fault.id);

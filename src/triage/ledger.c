@@ -10,10 +10,11 @@
 #include <unistd.h>
 
 enum { INLINE_INPUT_BYTES = 4096, STORED_FRAMES = 32, STORED_STACKS = 4 };
+enum { SOURCE_LINES_AROUND = 4, SOURCE_LINE_BYTES = 200 };
 
 bool ledger_open(struct ledger *ledger, struct project *project, struct error *error) {
     struct arena *arena = &project->arena;
-    *ledger = (struct ledger){.project = project, .met = json_object()};
+    *ledger = (struct ledger){.project = project, .met = json_object(), .on_base = json_object()};
     ledger->commit = git_commit(arena, &ledger->dirty);
     return known_load(arena, &ledger->known, error) && project_make_state(project, error) &&
            store_open(path_join(arena, project->state, "state.db"), &ledger->store, error);
@@ -22,6 +23,7 @@ bool ledger_open(struct ledger *ledger, struct project *project, struct error *e
 void ledger_close(struct ledger *ledger) {
     store_close(ledger->store);
     json_decref(ledger->met);
+    json_decref(ledger->on_base);
     *ledger = (struct ledger){0};
 }
 
@@ -105,6 +107,31 @@ static void describe_input(json_t *finding, struct bytes input) {
     arena_release(&arena);
 }
 
+/* A report may be read where the checkout is gone. */
+static void put_source(json_t *finding, const struct frame *frame) {
+    struct arena arena = {0};
+    struct bytes rest =
+                     frame->file && frame->file[0] != '/'
+                         ? bytes_without_bom(file_contents(&arena, frame->file, SOURCE_MAX_BYTES))
+                         : (struct bytes){0},
+                 line;
+    uint64_t first = frame->line > SOURCE_LINES_AROUND ? frame->line - SOURCE_LINES_AROUND : 1;
+    json_t *lines = json_array();
+    for (uint64_t number = 1;
+         number <= frame->line + SOURCE_LINES_AROUND && bytes_next_line(&rest, &line); number++)
+        if (number >= first)
+            json_array_append_new(
+                lines,
+                json_from_bytes((struct bytes){
+                    line.data, line.size < SOURCE_LINE_BYTES ? line.size : SOURCE_LINE_BYTES}));
+    if (json_array_size(lines))
+        json_object_set_new(
+            finding, "source",
+            json_pack("{s:I, s:O}", "first_line", (json_int_t)first, "lines", lines));
+    json_decref(lines);
+    arena_release(&arena);
+}
+
 static json_t *describe(struct ledger *ledger, const struct sighting *sighting) {
     const struct fault *fault = sighting->fault;
     const struct variant *variant = &sighting->build->variants[sighting->variant];
@@ -114,6 +141,8 @@ static json_t *describe(struct ledger *ledger, const struct sighting *sighting) 
     json_t *stacks = json_array(), *sanitizers = json_array();
     json_put_text(finding, "summary", fault->summary);
     json_object_set_new(finding, "frames", frames_json(fault->frames));
+    if (fault->frames.count)
+        put_source(finding, fault->frames.items);
     json_put_count(finding, "reproduced", sighting->reproduced);
     json_put_count(finding, "tries", sighting->tries);
     if (sighting->seconds > 0)
@@ -325,16 +354,22 @@ json_t *ledger_present(struct ledger *ledger, const json_t *finding, bool in_rec
     const struct known_entry *entry = known_find(&ledger->known, id);
     if (entry)
         add_decision(view, entry, in_receipt);
+    if (json_object_get(ledger->on_base, id))
+        json_put_text(view, "base", json_text(ledger->on_base, id));
+    if (json_text_is(view, "base", "same"))
+        json_put_text(view, "status", "known");
     json_object_del(view, "compiler_option");
     if (in_receipt)
         json_object_del(view, "stacks");
     if (json_object_get(finding, "only_in_known"))
         return view;
-    if (json_text_is(finding, "kind", PROPERTY_KIND)) {
+    if (!finding_has_input(finding)) {
         json_put_text(view, "log", ledger_path(ledger, id, "log"));
-        json_put_text(view, "reproduce",
-                      project_command(ledger->project,
-                                      (const char *[]){"run", json_text(finding, "target"), NULL}));
+        json_put_text(
+            view, "reproduce",
+            project_command(ledger->project,
+                            (const char *[]){"run", json_text(finding, "target"),
+                                             ledger->base ? "--base" : NULL, ledger->base, NULL}));
         return view;
     }
     const char *input = ledger_path(ledger, id, "input");

@@ -7,8 +7,15 @@
 #include "store/store.h"
 #include "triage/diagnosis.h"
 
-/* The kind of a finding that a `fallback` made. It has no input. */
+/* The kinds of finding that no input shows. */
 #define PROPERTY_KIND "failed property"
+
+#define SLOWDOWN_KIND "slowdown"
+
+static inline bool finding_has_input(const json_t *finding) {
+    return !json_text_is(finding, "kind", PROPERTY_KIND) &&
+           !json_text_is(finding, "kind", SLOWDOWN_KIND);
+}
 
 enum { FINDING_MAX_BYTES = 1 << 27 };
 
@@ -18,7 +25,9 @@ struct ledger {
     struct known known;
     const char *commit; /* may be NULL */
     bool dirty;
-    json_t *met; /* the findings that this command has met, by id */
+    json_t *met;      /* the findings that this command has met, by id */
+    json_t *on_base;  /* for some of those, what their input did on the base */
+    const char *base; /* as it was typed */
     /* The first write that failed. Work goes on in memory, so that the receipt holds all. */
     bool failed;
     struct error failure;

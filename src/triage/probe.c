@@ -57,6 +57,7 @@ void probe_start(struct probe *probe, struct trial trial) {
         job->next = job->finished = 0;
         job->end = (uint32_t)probe->count;
         job->track_coverage = trial.track_coverage;
+        job->mark_counters = trial.mark_counters;
         probe->executions_before = host->crew->members[0].executions;
     }
     probe->started = now();
@@ -175,6 +176,10 @@ struct observation probe_run(struct probe *probe, struct trial trial, double dea
 bool probe_was_novel(const struct probe *probe, size_t index) {
     return visits(probe) ||
            probe->hosts[probe->trial.variant].crew->areas[0].results[index] != PROBE_CLEAN;
+}
+
+const uint8_t *probe_marks(const struct probe *probe) {
+    return probe->hosts->crew ? probe->hosts->crew->areas[0].results : NULL;
 }
 
 const struct member *probe_figures(const struct probe *probe, size_t variant) {

@@ -15,7 +15,7 @@ struct trial {
     size_t variant;
     const struct sequence *sequence;
     double hang_limit; /* the target's timeout if 0 */
-    bool track_coverage;
+    bool track_coverage, mark_counters;
 };
 
 struct observation {
@@ -63,6 +63,9 @@ bool probe_poll(struct probe *probe, double deadline, struct observation *observ
 
 /* After a trial with `track_coverage`: whether an input added to all that this build had seen. */
 bool probe_was_novel(const struct probe *probe, size_t index);
+
+/* After trials with `mark_counters`: POOL_SLOTS marks, one for each counter; NULL if none ran. */
+const uint8_t *probe_marks(const struct probe *probe);
 
 /* The figures of all trials on a build; NULL if there were none. */
 const struct member *probe_figures(const struct probe *probe, size_t variant);

@@ -7,7 +7,6 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
-#include <sys/stat.h>
 
 enum { TOP_FUNCTIONS = 3, ROOT_FUNCTIONS = 2, CYCLE_MIN_VISITS = 3 };
 
@@ -74,14 +73,15 @@ static bool starts_function(struct bytes line, const char *function) {
 
 /* The text of a frame's line. Where its function has the same text more than once, as with
  * `abort();`, a number tells which. Without the source, the line's number has to do. */
-static const char *line_text(struct arena *arena, const struct frame *frame) {
-    struct buffer source = {0}, wanted = {0}, other = {0};
-    struct error ignored;
-    struct stat status;
-    struct bytes rest = {0}, line;
-    if (frame->file && stat(frame->file, &status) == 0 && S_ISREG(status.st_mode) &&
-        file_read(frame->file, SOURCE_MAX_BYTES, &source, &ignored))
-        rest = bytes_without_bom(buffer_view(&source));
+static const char *line_text(struct arena *arena, const char *root, const struct frame *frame) {
+    struct buffer wanted = {0}, other = {0};
+    struct arena scratch = {0};
+    struct bytes rest =
+                     frame->file
+                         ? bytes_without_bom(file_contents(
+                               &scratch, path_join(&scratch, root, frame->file), SOURCE_MAX_BYTES))
+                         : (struct bytes){0},
+                 line = {0};
     struct bytes body = rest;
     unsigned number = 0, twins = 0;
     while (number < frame->line && bytes_next_line(&rest, &line))
@@ -98,7 +98,7 @@ static const char *line_text(struct arena *arena, const struct frame *frame) {
         text = twins ? arena_printf(arena, "%s #%u", buffer_text(&wanted), twins + 1)
                      : arena_copy(arena, buffer_view(&wanted));
     }
-    buffer_release(&source);
+    arena_release(&scratch);
     buffer_release(&wanted);
     buffer_release(&other);
     return text;
@@ -109,8 +109,8 @@ static const char *file_of(const struct frame *frame) {
     return !frame->file ? "" : frame->file[0] == '/' ? path_name(frame->file) : frame->file;
 }
 
-static const char *top_place(struct arena *arena, struct frames frames, size_t most,
-                             bool with_line) {
+static const char *top_place(struct arena *arena, const char *root, struct frames frames,
+                             size_t most, bool with_line) {
     struct strings functions = {0};
     if (!frames.count)
         return "";
@@ -120,7 +120,7 @@ static const char *top_place(struct arena *arena, struct frames frames, size_t m
             strings_add(arena, &functions, frames.items[i].function);
     const char *place = arena_printf(arena, "%s | %s", strings_join(arena, functions, " < "),
                                      file_of(frames.items));
-    return with_line ? arena_printf(arena, "%s | %s", place, line_text(arena, frames.items))
+    return with_line ? arena_printf(arena, "%s | %s", place, line_text(arena, root, frames.items))
                      : place;
 }
 
@@ -178,7 +178,7 @@ static const char *cycle_place(struct arena *arena, struct frames *frames) {
     return best;
 }
 
-static const char *line_place(struct arena *arena, struct fault *fault) {
+static const char *line_place(struct arena *arena, const char *root, struct fault *fault) {
     struct frames *frames = &fault->frames;
     if (!frames->count)
         return "";
@@ -189,16 +189,18 @@ static const char *line_place(struct arena *arena, struct fault *fault) {
     const char *helper_line = NULL;
     while (frames->count > 1 && is_helper(fault, frames->items) &&
            strcmp(frames->items->function, HARNESS_FUNCTION) != 0) {
-        helper_line = helper_line ? helper_line : line_text(arena, frames->items);
+        helper_line = helper_line ? helper_line : line_text(arena, root, frames->items);
         *frames = without_top(*frames, 1);
     }
-    const char *place = top_place(arena, *frames, TOP_FUNCTIONS, fault->keying == KEYING_LINE);
+    const char *place =
+        top_place(arena, root, *frames, TOP_FUNCTIONS, fault->keying == KEYING_LINE);
     return helper_line && fault->keying == KEYING_LINE
                ? arena_printf(arena, "%s | %s", place, helper_line)
                : place;
 }
 
-static const char *place_of(struct arena *arena, const struct target *target, struct fault *fault) {
+static const char *place_of(struct arena *arena, const char *root, const struct target *target,
+                            struct fault *fault) {
     fault->frames = own_frames(arena, target, fault, 0);
     if (fault->keying == KEYING_TARGET) {
         fault->frames = (struct frames){0};
@@ -206,27 +208,28 @@ static const char *place_of(struct arena *arena, const struct target *target, st
     }
     if (fault->keying == KEYING_SAMPLES) {
         fault->frames = common_frames(arena, target, fault);
-        return top_place(arena, fault->frames, TOP_FUNCTIONS, false);
+        return top_place(arena, root, fault->frames, TOP_FUNCTIONS, false);
     }
     if (fault->keying == KEYING_ROOT) {
         if (fault->frames.count > ROOT_FUNCTIONS)
             fault->frames = without_top(fault->frames, fault->frames.count - ROOT_FUNCTIONS);
-        return top_place(arena, fault->frames, TOP_FUNCTIONS, false);
+        return top_place(arena, root, fault->frames, TOP_FUNCTIONS, false);
     }
     if (fault->keying == KEYING_PAIR) {
-        const char *one = top_place(arena, fault->frames, 1, true);
-        const char *other = top_place(arena, own_frames(arena, target, fault, 1), 1, true);
+        const char *one = top_place(arena, root, fault->frames, 1, true);
+        const char *other = top_place(arena, root, own_frames(arena, target, fault, 1), 1, true);
         if (!*other || strcmp(one, other) == 0)
             return one;
         return strcmp(one, other) < 0 ? arena_printf(arena, "%s & %s", one, other)
                                       : arena_printf(arena, "%s & %s", other, one);
     }
     const char *cycle = fault->keying == KEYING_CYCLE ? cycle_place(arena, &fault->frames) : NULL;
-    return cycle ? cycle : line_place(arena, fault);
+    return cycle ? cycle : line_place(arena, root, fault);
 }
 
-void signature_assign(struct arena *arena, const struct target *target, struct fault *fault) {
-    fault->place = place_of(arena, target, fault);
+void signature_assign(struct arena *arena, const char *root, const struct target *target,
+                      struct fault *fault) {
+    fault->place = place_of(arena, root, target, fault);
     if (!*fault->place)
         fault->place = arena_printf(arena, "target %s", target->name);
     bool by_access = fault->access && strcmp(fault->family, "null-dereference") != 0;

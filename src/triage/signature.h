@@ -7,7 +7,9 @@
 
 enum { ID_DIGITS = 10 };
 
-/* Sets the fault's id, signature, place, summary and own frames. It reads the source files. */
-void signature_assign(struct arena *arena, const struct target *target, struct fault *fault);
+/* Sets the fault's id, signature, place, summary and own frames. It reads the source files, under
+ * `root`. */
+void signature_assign(struct arena *arena, const char *root, const struct target *target,
+                      struct fault *fault);
 
 #endif

@@ -77,7 +77,7 @@ static bool find_functions(Dwarf_Die *parent, Dwarf_Addr address, size_t depth,
 }
 
 /* Compilers spell template arguments in different ways. */
-static const char *bare_name(struct arena *arena, Dwarf_Die *die) {
+const char *symbol_bare_name(struct arena *arena, Dwarf_Die *die) {
     const char *name = dwarf_diename(die);
     if (!name)
         return "";
@@ -88,21 +88,24 @@ static const char *bare_name(struct arena *arena, Dwarf_Die *die) {
                : arena_copy(arena, bytes_until(bytes_of(name), "<"));
 }
 
+/* Rust numbers its impl blocks, so that a new one would rename the others. */
+bool symbol_names_scope(const char *name) {
+    return *name && !text_starts(name, "{impl") && strcmp(name, "_") != 0;
+}
+
 static const char *function_name(struct arena *arena, Dwarf_Die die, bool qualify) {
     Dwarf_Attribute link;
     Dwarf_Die *outer = NULL;
-    const char *name = bare_name(arena, &die);
+    const char *name = symbol_bare_name(arena, &die);
     for (int hops = 0; hops < 4 && (dwarf_attr(&die, DW_AT_abstract_origin, &link) ||
                                     dwarf_attr(&die, DW_AT_specification, &link));
          hops++)
         dwarf_formref_die(&link, &die);
     int count = qualify ? dwarf_getscopes_die(&die, &outer) : 0;
     for (int i = 1; i < count - 1 && dwarf_tag(&outer[i]) != DW_TAG_subprogram; i++) {
-        const char *scope = bare_name(arena, &outer[i]);
-        /* Rust numbers its impl blocks, so that a new one would rename the others. */
-        name = *scope && !text_starts(scope, "{impl") && strcmp(scope, "_") != 0
-                   ? arena_printf(arena, "%s::%s", scope, name)
-                   : name;
+        const char *scope = symbol_bare_name(arena, &outer[i]);
+
+        name = symbol_names_scope(scope) ? arena_printf(arena, "%s::%s", scope, name) : name;
     }
     free(outer);
     return *name ? name : "??";

@@ -4,6 +4,8 @@
 
 #include "base/json.h"
 
+#include <elfutils/libdw.h>
+
 #define HARNESS_FUNCTION "LLVMFuzzerTestOneInput"
 
 struct frame {
@@ -35,6 +37,11 @@ struct symbols {
 
 void symbols_open(struct symbols *symbols, const char *root);
 void symbols_close(struct symbols *symbols);
+
+/* Without template arguments; empty if it has none. */
+const char *symbol_bare_name(struct arena *arena, Dwarf_Die *die);
+/* Whether a scope of that name is part of its functions' names. */
+bool symbol_names_scope(const char *name);
 
 /* The frames at an offset in a module, innermost first: more than one where calls were inlined. */
 struct frames symbols_lookup(struct symbols *symbols, const char *module, uint64_t offset);

@@ -19,7 +19,9 @@ static struct frame frame_at(const struct reading *reading, struct bytes functio
                              struct bytes file, uint64_t line) {
     const char *path = arena_copy(reading->arena, file);
     if (*path != '<')
-        path = path_relative(reading->root, path_absolute(reading->arena, path));
+        path = path_relative(
+            reading->root,
+            path_absolute(reading->arena, path_join(reading->arena, reading->root, path)));
     return (struct frame){short_copy(reading->arena, function), path, "", (unsigned)line};
 }
 

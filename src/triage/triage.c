@@ -68,8 +68,7 @@ void triage_recheck(struct triage *triage, const json_t *only) {
     ledger_note(triage->ledger, ledger_all(triage->ledger, &findings, &error), &error);
     JSON_EACH(finding, findings)
         if (json_text_is(finding, "target", triage->build->target->name) &&
-            !json_text_is(finding, "status", "fixed") &&
-            !json_text_is(finding, "kind", PROPERTY_KIND) &&
+            !json_text_is(finding, "status", "fixed") && finding_has_input(finding) &&
             (!only || (json_object_get(only, json_text(finding, "input_sha1")) &&
                        !json_object_get(triage->ledger->met, json_text(finding, "id")))))
             recheck_one(triage, finding, only != NULL);

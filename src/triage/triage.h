@@ -73,8 +73,9 @@ bool triage_poll(struct triage *triage, double deadline);
 /* How long an input may have been running when fuzzing stops without being a suspect. */
 double triage_patience(const struct triage *triage);
 
-/* Puts the result of a `fallback` on record: the output of one that failed, or NULL. */
-void triage_property(struct triage *triage, const char *refutation);
+/* Records a finding of PROPERTY_KIND or SLOWDOWN_KIND; or, if `log` is NULL, that it is fixed. */
+void triage_without_input(struct triage *triage, const char *kind, const char *detail,
+                          const char *log);
 
 /* Looks into an incident at once. */
 struct outcome triage_examine(struct triage *triage, const struct incident *incident,

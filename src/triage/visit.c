@@ -50,9 +50,9 @@ static bool write_inputs(struct visit *visit, struct arena *arena, struct error 
 static struct launch command_of(const struct visit *visit, struct arena *arena) {
     const struct target *target = visit->build->target;
     struct launch launch = {
-        variant_command(arena, visit->build->variants), .folder = visit->package,
-        .for_target = true, .fd_count = 2,
-        .fds = {{visit->log.fd, STDOUT_FILENO}, {visit->log.fd, STDERR_FILENO}}};
+        variant_command(arena, visit->build->variants),
+        .folder = visit->package ? visit->package : visit->build->folder, .for_target = true,
+        .fd_count = 2, .fds = {{visit->log.fd, STDOUT_FILENO}, {visit->log.fd, STDERR_FILENO}}};
     if (is_go(visit))
         STRINGS_ADD(arena, &launch.argv, "-test.v", "-test.failfast",
                     arena_printf(arena, "-test.run=^%s$/%s", target_binary(target),
@@ -78,8 +78,8 @@ static bool make_folders(struct visit *visit, struct error *error) {
     if (!folder_make_temporary(&visit->arena, &visit->scratch, error))
         return false;
     visit->inputs = visit->scratch;
-    return !is_go(visit) || go_mirror(&visit->arena, visit->build->target, visit->scratch,
-                                      &visit->package, &visit->inputs, error);
+    return !is_go(visit) || go_mirror(&visit->arena, visit->build, visit->scratch, &visit->package,
+                                      &visit->inputs, error);
 }
 
 static void start(struct visit *visit) {

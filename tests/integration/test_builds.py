@@ -12,6 +12,7 @@ from projects import (
     CMAKE,
     MAKEFILE,
     MESON,
+    against_the_base,
     from_finding_to_green,
     lay_out,
     mend,
@@ -46,6 +47,8 @@ def test_a_c_project(project, files, flags):
         line[2:].strip() for line in project.git("status", "--short", "--ignored").splitlines()
     }
     assert changed == {"src/parser.c", "fuzzgate.yaml", "fuzz/seeds/", ".fuzzgate/"}
+    if ".clusterfuzzlite/build.sh" in files:
+        against_the_base(project, "parse_fuzzer", C_FIX, 8)
 
 
 def test_the_cmake_package_fuzzes_and_gives_ctest_a_replay(project):

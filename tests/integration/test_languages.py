@@ -6,6 +6,7 @@ from projects import (
     GO_FIX,
     PYTHON_FILES,
     PYTHON_FIX,
+    against_the_base,
     from_finding_to_green,
     lay_out,
     mend,
@@ -23,6 +24,7 @@ def test_go_from_init_to_a_green_replay(project):
     untracked = project.git("ls-files", "--others", "--exclude-standard").split()
     assert untracked == ["fuzzgate.yaml", seed]
     assert project.run(time=3).target("FuzzScan")["executions"] > 1000
+    against_the_base(project, "FuzzScan", GO_FIX, 6)
     mend(project, ("scanner/scan.go", "%8", "%64"))
     assert "index out of range" in project.shell("go test ./...").stdout
 
@@ -69,6 +71,7 @@ def test_python_from_init_to_a_green_replay(project):
     assert result.finding["summary"] == "IndexError, list index out of range in load"
     assert result.json["evidence"].startswith("method:atheris;")
     assert project.run(time=4).target("loader")["executions"] > 1000
+    against_the_base(project, "loader", PYTHON_FIX, 4)
     assert not list(project.root.glob("**/__pycache__"))
 
 

@@ -2,7 +2,15 @@
 
 import subprocess
 
-from projects import FUZZ_CRATE, RUST_FILES, RUST_FIX, from_finding_to_green, lay_out, mend
+from projects import (
+    FUZZ_CRATE,
+    RUST_FILES,
+    RUST_FIX,
+    against_the_base,
+    from_finding_to_green,
+    lay_out,
+    mend,
+)
 
 PLACE = ("widget::Table::parse", "src/lib.rs", 6)
 
@@ -24,6 +32,7 @@ def test_a_workspace_from_init_to_a_green_replay(project):
     assert target["engine"] == "native"
     assert target["sanitizers"] == (["address"] if has_nightly() else [])
     assert not list(project.root.glob("**/target"))
+    against_the_base(project, "parse", RUST_FIX, 6)
 
 
 def test_stable_rust_with_features_arbitrary_and_cargo_fuzzs_folders(project, monkeypatch):

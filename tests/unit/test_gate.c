@@ -79,7 +79,7 @@ TEST(whatever_a_target_prints_gives_a_finding) {
                               round ? damaged(&arena, &rng, report) : bytes_of(report), 1};
         struct faults faults = diagnose(&arena, &symbols, death);
         assert_true(faults.count > 0);
-        signature_assign(&arena, &(struct target){.name = "t"}, faults.items);
+        signature_assign(&arena, ".", &(struct target){.name = "t"}, faults.items);
         assert_int_equal(strlen(faults.items->id), ID_DIGITS);
         /* Users commit ids, so this one may change only with SIGNATURE_VERSION. */
         if (round == 0)
