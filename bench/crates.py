@@ -69,7 +69,7 @@ def _peer_binary(name: str, sanitizer: str) -> Path:
         say(f"building {PEER}")
         check(["cargo", "install", "--debug", "--root", tools, f"{PEER}@{PEER_VERSION}"])
     if not binary.exists():
-        build = [tools / "bin" / PEER, "build", "--fuzz-dir", ".", "--sanitizer", sanitizer]
+        build = [f"{tools}/bin/{PEER}", "build", "--fuzz-dir", ".", "--sanitizer", sanitizer]
         check(build, cwd=_crate(name), env={**os.environ, "RUSTUP_TOOLCHAIN": "nightly"})
         shutil.copy(next(_crate(name).glob("target/*/release/subject")), binary)
     return binary

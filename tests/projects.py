@@ -229,9 +229,9 @@ def two_harnesses(project, **keys):
 
 
 HOSTILE = (
-    "<script>document.title='taken'</script><img src=x onerror=alert(1)></pre> ]]> | [a](https://example.invalid) `x` @someone #12"
-    "\n<!-- gates:end -->\n::error::taken\n  ::stop-commands::x ##[error]taken\n/merge\n\x1b[31m\x07"
-).encode() + b"\xff\xfe\xef\xbf\xbe"
+    b"<script>document.title='taken'</script><img src=x onerror=alert(1)></pre> ]]> | [a](https://example.invalid) `x` @someone #12"
+    b"\n<!-- gates:end -->\n::error::taken\n  ::stop-commands::x ##[error]taken\n/merge\n\x1b[31m\x07"
+) + b"\xff\xfe\xef\xbf\xbe"
 
 
 def hostile_run(project):

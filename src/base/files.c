@@ -97,7 +97,7 @@ bool file_mentions(const char *path, const char *text) {
     if (fd < 0)
         return false;
     size_t size = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
-    void *contents = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    void *contents = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
     close(fd);
     if (contents == MAP_FAILED)
         return false;

@@ -122,7 +122,9 @@ static bool can_link(struct toolchain *toolchain, const struct compiler *compile
     if (ok)
         return true;
     error_set(error, "%s cannot build with the %s sanitizer", compiler->name, sanitizer);
-    long major = strtol(strchr(compiler->version, ' '), NULL, 10);
+    long major = compiler->version
+                     ? (long)bytes_number(bytes_after(bytes_of(compiler->version), " "), 10)
+                     : 0;
     if (compiler->clang)
         return error_hint(error, "install its runtime (on Debian: libclang-rt-%ld-dev)", major);
     return strcmp(sanitizer, "memory") == 0

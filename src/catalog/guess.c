@@ -10,6 +10,8 @@
 static bool is_aside(const char *path) {
     static const char *const starts[] = {"test",   "example", "bench",   "demo",
                                          "sample", "doc",     "contrib", "tools"};
+    if (strstr(path, "_test."))
+        return true;
     for (const char *part = path; part; part = strchr(part, '/') ? strchr(part, '/') + 1 : NULL)
         for (size_t i = 0; i < LENGTH(starts); i++) {
             if (!text_starts(part, starts[i]))
@@ -20,7 +22,7 @@ static bool is_aside(const char *path) {
             if (*rest == '/' || (i == 0 && *rest && strchr("._-", *rest)))
                 return true;
         }
-    return strstr(path, "_test.") != NULL;
+    return false;
 }
 
 /* A main that a macro turns on, as for a self-test, does not count. */

@@ -102,8 +102,11 @@ static void add_nodes(struct graph *graph, struct program *program, struct funct
     }
     for (struct instruction *one = listing.items; one < listing.items + listing.count; one++) {
         uint32_t counter = counter_of(program, one),
-                 before = one->starts_node ? NO_NODE : graph->items[graph->count - 1].counter;
-        if (one->starts_node || (counter != NO_NODE && before != NO_NODE && counter != before))
+                 before = one->starts_node || !graph->count
+                              ? NO_NODE
+                              : graph->items[graph->count - 1].counter;
+        if (one->starts_node || !graph->count ||
+            (counter != NO_NODE && before != NO_NODE && counter != before))
             *LIST_PUSH(&program->arena, graph) =
                 (struct node_of_code){one->address,
                                       NO_NODE,

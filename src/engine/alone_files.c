@@ -109,8 +109,9 @@ static bool read_word(char *line, struct span *word) {
 }
 
 void dictionary_load(const char *path, struct spans *words) {
-    char *rest = (char *)file_load(path).data;
-    rest += strncmp(rest, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    static char *text; /* the words point into it */
+    char *rest = text = (char *)file_load(path).data;
+    rest += strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     for (size_t number = 1; rest; number++) {
         char *line = strsep(&rest, "\n");
         struct span word;
