@@ -22,6 +22,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
 # Only its header is needed here: `publish` loads the library when it runs.
 pkg_check_modules(CURL REQUIRED libcurl)
 include_directories(SYSTEM ${CURL_INCLUDE_DIRS})
+pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
 
 # The engine is linked into users' programs, whatever their compiler and sanitizers. Triage tells
 # its frames from theirs by the folder name in its debug information.
@@ -49,7 +50,7 @@ embed(reproduce_main_text share/reproduce_main.c)
 embed(report_css share/report.css)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(engine|cli|support)/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(engine|cli|model|support)/[^/]*$")
 add_library(core STATIC ${core_sources} reproduce_main_text.c report_css.c)
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 if(FUZZGATE_SANITIZE)
@@ -61,15 +62,22 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(fuzzgate ${cli_sources})
 target_compile_definitions(fuzzgate PRIVATE FUZZGATE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fuzzgate PRIVATE core)
-add_dependencies(fuzzgate engine run-command trace-faults stubs)
+add_dependencies(fuzzgate engine run-command run-model trace-faults stubs)
 
 # What the program needs beside the engine: see src/support.
-add_executable(run-command src/support/run_command.c)
+file(GLOB model_sources CONFIGURE_DEPENDS src/model/*.c)
+add_library(model STATIC ${model_sources})
+target_link_libraries(model PUBLIC core PkgConfig::LUA m)
+add_executable(run-model src/support/run_model.c)
+target_link_libraries(run-model PRIVATE model)
+target_link_options(run-model PRIVATE -Wl,--as-needed)
+add_executable(run-command src/support/run_command.c src/support/compare_commands.c)
 target_link_libraries(run-command PRIVATE engine Threads::Threads m)
 add_library(trace-faults MODULE src/support/trace_faults.c src/engine/stack.c)
 add_library(stubs STATIC src/support/stubs.c)
 set_target_properties(trace-faults PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
-set_target_properties(run-command trace-faults stubs PROPERTIES POSITION_INDEPENDENT_CODE ON
+set_target_properties(run-command trace-faults stubs PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(run-command run-model trace-faults stubs PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY support LIBRARY_OUTPUT_DIRECTORY support
                       ARCHIVE_OUTPUT_DIRECTORY support)
 target_compile_options(run-command PRIVATE "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=fuzzgate-engine")
@@ -85,12 +93,12 @@ foreach(file action.yml share/ci/pull-request.yml share/ci/nightly.yml share/ci/
 endforeach()
 
 # The program looks for the engine and the headers beside itself, or in the installed layout.
-foreach(header fuzzgate.h fuzzer/FuzzedDataProvider.h)
+foreach(header fuzzgate.h fuzzgate.rs fuzzer/FuzzedDataProvider.h)
   configure_file(include/${header} include/${header} COPYONLY)
 endforeach()
 install(TARGETS fuzzgate RUNTIME DESTINATION bin)
 install(TARGETS engine ARCHIVE DESTINATION lib)
-install(TARGETS run-command trace-faults stubs DESTINATION lib/fuzzgate)
+install(TARGETS run-command run-model trace-faults stubs DESTINATION lib/fuzzgate)
 install(DIRECTORY include/ DESTINATION include/fuzzgate)
 
 if(FUZZGATE_TESTS)

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable
 from functools import partial
 
-from . import changes, crates, defects, libraries, overhead, report, subjects, upkeep
+from . import changes, crates, defects, libraries, overhead, report, stateful, subjects, upkeep
 from .defects import Hunt
 from .libraries import Entry, one_per_core
 from .peers import PEERS, UNSANITIZED
@@ -79,6 +79,7 @@ PARTS: dict[str, Callable[[], None]] = {
     "upkeep": _upkeep,
     "crates": partial(crates.measure, TRIALS),
     "changes": changes.measure,
+    "stateful": partial(stateful.measure, TRIALS),
     "means": _means,
     "long": _long,
     "memory": _memory,

@@ -88,6 +88,8 @@ def _defects(half: str) -> str:
         notes = [f" ({n} of {count} missed)" if 0 < n < count else "" for n, count in misses]
         rows.append([name, *map("".join, zip(cells, notes, strict=True))])
     found = [sum(times[i] <= SECONDS for times in medians) for i in range(len(engines))]
+    if not stored(f"defects/fuzzgate/{half}/*"):
+        return ""
     rows.append(["found", *(f"**{count} of {len(names)}**" for count in found)])
     return _table([f"{half} half, seconds", "clang", "gcc", "libFuzzer with sanitizers"], rows)
 
@@ -144,6 +146,12 @@ def _changes() -> str:
     medians = [f"{_median(_values('changes/*', key)):.2f}" for key in ("base", "plain")]
     rows.append(["median", *medians, f"**{ratio:.3f}**"])
     return _table(["changed, seconds to the finding", "with `--base`", "without", "ratio"], rows)
+
+
+def _stateful() -> str:
+    mine, peer = ([round(one) for one in _values("stateful/*", who)] for who in ("ours", "peer"))
+    row = [_spread(mine), _spread(peer), f"**{_median([*mine]) / _median([*peer]):.1f}**"]
+    return _table(["", "fuzzgate", "Hypothesis", "ratio"], [["steps per second", *row]])
 
 
 def _shallow() -> str:
@@ -203,6 +211,7 @@ def _sections() -> dict[str, str]:
         "defects": "\n".join(map(_defects, HALVES)),
         "crates": _crates(),
         "changes": _changes(),
+        "stateful": _stateful(),
         "means": _means(),
         "shallow": _shallow(),
         "overhead": _overhead(),

@@ -169,3 +169,13 @@ uint32_t random_number(void) {
     uint32_t number;
     return getrandom(&number, sizeof number, 0) < 0 ? (uint32_t)(uint64_t)(now() * 1e9) : number;
 }
+
+struct label label_real(double number) {
+    struct label label;
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(label.text, sizeof label.text, "%.*g", digits, number);
+        if (strtod(label.text, NULL) == number)
+            break;
+    }
+    return label;
+}

@@ -27,6 +27,7 @@ struct label {
 struct label label_duration(double seconds); /* 0.4s, 12s, 4m58s, 1h05m */
 struct label label_size(uint64_t bytes);     /* 70 MiB */
 struct label label_count(uint64_t count);    /* 912, 14.3k, 91.2M */
+struct label label_real(double number);      /* the fewest digits that read back as it */
 struct label label_utc(const char *format);  /* the present time, by strftime */
 
 static inline double earlier(double a, double b) {

@@ -9,7 +9,7 @@ enum { REQUIRES_SECONDS = 30 };
 static const struct build_kind *const kinds[] = {
     [KIND_SOURCES] = &sources_kind, [KIND_BUILD] = &script_kind, [KIND_PREBUILT] = &prebuilt_kind,
     [KIND_CARGO] = &cargo_kind,     [KIND_GO] = &go_kind,        [KIND_PYTHON] = &python_kind,
-    [KIND_COMMAND] = &command_kind,
+    [KIND_COMMAND] = &command_kind, [KIND_MODEL] = &model_kind,
 };
 
 bool builder_init(struct builder *builder, struct project *project, bool dry, struct error *error) {

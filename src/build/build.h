@@ -27,6 +27,14 @@ struct build {
     struct variant variants[MAX_VARIANTS];
     struct variant guests[ENGINE_COUNT]; /* what each other engine fuzzes; the rest have no name */
 
+    struct declared_actions {
+        struct declared_action {
+            const char *name, *hold; /* the second may be NULL */
+            uint64_t min_accepted;
+        } *items;
+        size_t count, capacity;
+    } actions; /* of a model */
+
     unsigned wanted;           /* the engines that were asked for by name */
     unsigned possible;         /* those that this target can have */
     unsigned engines;          /* those that it gets */

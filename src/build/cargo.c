@@ -128,6 +128,8 @@ static void prepare(struct builder *builder, struct build *build) {
 void rust_code_flags(struct arena *arena, const struct variant *variant, struct strings *flags) {
     STRINGS_ADD(arena, flags, "--cfg=fuzzing", "-Cdebug-assertions", "-Coverflow-checks",
                 "-Cllvm-args=-enable-tail-merge=false");
+    if (variant->engine == ENGINE_NATIVE)
+        strings_add(arena, flags, "--cfg=fuzzgate");
     if (variant->sanitizers)
         STRINGS_ADD(arena, flags, "-Zsanitizer=address", "-Cforce-frame-pointers");
 }

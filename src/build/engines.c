@@ -149,12 +149,15 @@ void engines_plan(struct builder *builder, struct build *build) {
 static struct variant through_runner(struct builder *builder, const struct build *build) {
     struct arena *arena = &builder->project->arena;
     const struct variant *inner = build->variants;
-    struct variant runner = {
-        inner->name,       ROLE_VERIFY | ROLE_EXPLORE,
-        inner->sanitizers, path_join(arena, builder->toolchain.support_folder, "run-command"),
-        ENGINE_NATIVE,     variant_command(arena, inner)};
+    struct variant runner = {inner->name, ROLE_VERIFY | ROLE_EXPLORE, inner->sanitizers,
+                             path_join(arena, builder->toolchain.support_folder, "run-command"),
+                             ENGINE_NATIVE};
+    struct implementations all = build->target->implementations;
+    struct implementation alone = {inner->name, variant_command(arena, inner)};
     if (build->target->kind != KIND_COMMAND)
-        strings_add(arena, &runner.arguments, "@@");
+        strings_add(arena, &alone.command, "@@");
+    implementation_words(arena, all.count ? all : (struct implementations){&alone, 1, 0},
+                         &runner.arguments);
     return runner;
 }
 

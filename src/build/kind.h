@@ -20,7 +20,7 @@ struct build_kind {
 };
 
 extern const struct build_kind sources_kind, script_kind, prebuilt_kind, cargo_kind, go_kind,
-    python_kind, command_kind;
+    python_kind, command_kind, model_kind;
 
 #define C_ENGINES                                                                                  \
     (ENGINE_BIT(ENGINE_NATIVE) | ENGINE_BIT(ENGINE_LIBFUZZER) | ENGINE_BIT(ENGINE_AFL) |           \
@@ -67,6 +67,14 @@ void prebuilt_adopt(struct builder *builder, struct build *build, const char *pa
 /* companions.c: takes up the seeds, dictionary and options that OSS-Fuzz keeps beside a program. */
 MUST_USE bool companions_read(struct builder *builder, struct build *build, const char *program,
                               struct error *error);
+
+/* command.c: gives the build an obstacle unless the program of `command` is there. */
+const char *command_find(struct builder *builder, struct build *build, struct strings command);
+/* For the programs of src/support: each as its name, the count of its words, and those. */
+void implementation_words(struct arena *arena, struct implementations all, struct strings *words);
+
+/* python.c: makes Python import the checkout, and behave the same each time. */
+void python_set_variables(struct builder *builder, struct build *build);
 
 /* sources.c: chooses the C compiler. */
 void prepare_compiler(struct builder *builder, struct build *build);

@@ -28,9 +28,20 @@ const struct compiler *python_find(struct toolchain *toolchain, const char *wish
     return NULL;
 }
 
+/* The checkout is what is tested, and not an installed copy; and it stays clean. */
+void python_set_variables(struct builder *builder, struct build *build) {
+    const char *outer = getenv("PYTHONPATH");
+    build_set_variable(builder, build,
+                       arena_printf(&builder->project->arena, "PYTHONPATH=.:src%s%s",
+                                    outer ? ":" : "", outer ? outer : ""));
+    build_set_variable(builder, build, "PYTHONDONTWRITEBYTECODE=1");
+    build_set_variable(builder, build, "PYTHONUNBUFFERED=1");
+    build_set_variable(builder, build, "PYTHONHASHSEED=0");
+}
+
 static void prepare(struct builder *builder, struct build *build) {
     struct arena *arena = &builder->project->arena;
-    const char *wish = build->target->toolchain, *outer = getenv("PYTHONPATH");
+    const char *wish = build->target->toolchain;
     const char *key = arena_printf(arena, "python %s", wish ? wish : "");
     const struct compiler *python = builder_recall(builder, key);
     if (!python && !(python = python_find(&builder->toolchain, wish, &build->obstacle)))
@@ -38,13 +49,7 @@ static void prepare(struct builder *builder, struct build *build) {
     builder_remember(builder, key, python);
     build->compiler = python;
     build_amend(builder, build)->sanitizers = 0;
-    /* The checkout is what is tested, and not an installed copy; and it stays clean. */
-    build_set_variable(
-        builder, build,
-        arena_printf(arena, "PYTHONPATH=.:src%s%s", outer ? ":" : "", outer ? outer : ""));
-    build_set_variable(builder, build, "PYTHONDONTWRITEBYTECODE=1");
-    build_set_variable(builder, build, "PYTHONUNBUFFERED=1");
-    build_set_variable(builder, build, "PYTHONHASHSEED=0");
+    python_set_variables(builder, build);
 }
 
 static bool make_one(struct builder *builder, struct build *build, struct variant *variant,

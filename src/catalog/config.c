@@ -1,21 +1,24 @@
 #include "catalog/config.h"
 
 #include "base/text.h"
+#include "catalog/oracles.h"
 #include "catalog/schema.h"
 #include "engine/means.h"
 #include "engine/pool.h"
+#include "model/board.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum { CONFIG_VERSION = 1, TIMEOUT_MAX_SECONDS = 86400 };
 
 const char *const posture_names[] = {"required", "optional", "held", NULL};
 const char *const sanitizer_names[] = {"address", "undefined", "thread", "memory", NULL};
-const char *const engine_names[] = {"auto",  "native", "libfuzzer", "afl", "honggfuzz",
-                                    "blind", "go",     "atheris",   NULL};
-const char *const kind_names[] = {"sources", "build",  "prebuilt", "cargo",
-                                  "go",      "python", "command",  NULL};
+const char *const engine_names[] = {"auto",  "native", "libfuzzer", "afl",   "honggfuzz",
+                                    "blind", "go",     "atheris",   "model", NULL};
+const char *const kind_names[] = {"sources", "build",   "prebuilt", "cargo", "go",
+                                  "python",  "command", "model",    NULL};
 const char *const mean_names[] = {MEAN_NAMES, NULL};
 const char box_too_long_hint[] = "a gate is for minutes; longer fuzzing is a campaign, and until "
                                  "`fuzzgate campaign` exists, repeated runs build on one corpus";
@@ -35,6 +38,18 @@ static const struct key suppression_keys[] = {
     {0},
 };
 
+static const struct key implementation_key = {"[program, argument]", KEY_COMMAND,
+                                              offsetof(struct implementation, command)};
+static const struct implementation blank_implementation;
+
+static const struct key limit_keys[] = {
+    KEY(metric, min, KEY_REAL),
+    KEY(metric, max, KEY_REAL),
+    {0},
+};
+static const struct key metric_key = {"{min: 0.99}", KEY_STRUCT, .keys = limit_keys};
+static const struct metric blank_metric = {.min = -INFINITY, .max = INFINITY};
+
 static const struct key target_keys[] = {
     KEY(target, sources, KEY_LIST),
     KEY(target, cflags, KEY_WORDS),
@@ -52,6 +67,15 @@ static const struct key target_keys[] = {
     KEY(target, python, KEY_TEXT),
     KEY(target, toolchain, KEY_TEXT),
     KEY(target, command, KEY_COMMAND),
+    KEY(target, compare, KEY_LIST),
+    KEY(target, model, KEY_TEXT),
+    KEY(target, implementations, KEY_NAMED, .keys = &implementation_key,
+        .blank = {(const char *)&blank_implementation, sizeof blank_implementation}),
+    KEY(target, episodes, KEY_COUNT),
+    KEY(target, steps, KEY_COUNT, .most = MAX_STEPS),
+    KEY(target, metrics, KEY_NAMED, .keys = &metric_key,
+        .blank = {(const char *)&blank_metric, sizeof blank_metric}),
+    KEY(target, must_reach, KEY_LIST),
     KEY(target, fallback, KEY_COMMAND),
     KEY(target, paths, KEY_LIST),
     KEY(target, title, KEY_TEXT),
@@ -201,7 +225,8 @@ static bool choose_kind(struct target *target, const struct node *own, struct er
     const bool given[] = {
         [KIND_SOURCES] = target->sources.count > 0, [KIND_BUILD] = target->build != NULL,
         [KIND_CARGO] = target->cargo != NULL,       [KIND_GO] = target->go != NULL,
-        [KIND_PYTHON] = target->python != NULL,     [KIND_COMMAND] = target->command.count > 0};
+        [KIND_PYTHON] = target->python != NULL,     [KIND_COMMAND] = target->command.count > 0,
+        [KIND_MODEL] = target->model != NULL};
     const char *first = NULL;
     for (int inherited = 0; inherited < 2 && !first; inherited++)
         for (size_t kind = 0; kind < LENGTH(given); kind++) {
@@ -222,14 +247,17 @@ static bool choose_kind(struct target *target, const struct node *own, struct er
     error_usage(error, "target '%s' has no sources", target->name);
     return error_hint(error,
                       "add `sources: [fuzz/%s.c, src/*.c]`, or one of `build`, `binary`, `cargo`, "
-                      "`go`, `python` and `command`",
+                      "`go`, `python`, `command` and `model`",
                       target->name);
 }
 
 /* A key that would do nothing is more likely a mistake. */
 static bool check_own_keys(const struct target *target, const struct node *own,
                            struct error *error) {
-    enum { C_KINDS = 1 << KIND_SOURCES | 1 << KIND_BUILD };
+    enum {
+        C_KINDS = 1 << KIND_SOURCES | 1 << KIND_BUILD,
+        HEADER_KINDS = C_KINDS | 1 << KIND_PREBUILT | 1 << KIND_CARGO | 1 << KIND_COMMAND
+    };
     static const struct {
         const char *key;
         unsigned kinds;
@@ -241,7 +269,15 @@ static bool check_own_keys(const struct target *target, const struct node *own,
         {"default_features", 1 << KIND_CARGO},
         {"toolchain", 1 << KIND_CARGO | 1 << KIND_GO | 1 << KIND_PYTHON},
         {"binary", 1 << KIND_BUILD | 1 << KIND_PREBUILT | 1 << KIND_CARGO | 1 << KIND_GO},
-        {"dict", ~(1U << KIND_GO)},
+        {"dict", ~(1U << KIND_GO | 1U << KIND_MODEL)},
+        {"max_len", ~(1U << KIND_MODEL)},
+        {"slow", ~(1U << KIND_MODEL)},
+        {"compare", 1 << KIND_COMMAND},
+        {"implementations", 1 << KIND_MODEL},
+        {"episodes", 1 << KIND_MODEL},
+        {"steps", 1 << KIND_MODEL},
+        {"metrics", HEADER_KINDS},
+        {"must_reach", HEADER_KINDS},
     };
     for (size_t i = 0; i < LENGTH(rules); i++)
         if (node_get(own, rules[i].key) && !(rules[i].kinds >> target->kind & 1)) {
@@ -312,6 +348,10 @@ static bool read_targets(const struct schema_reader *reader, const struct node *
             return schema_fail(reader, pair->key);
         *LIST_PUSH(reader->arena, targets) = target;
     }
+    for (size_t i = 0; i < targets->count; i++)
+        if (!oracles_settle(reader->arena, (struct target *)targets->items[i], *targets,
+                            reader->error))
+            return schema_fail(reader, map->items[i].key);
     qsort((void *)targets->items, targets->count, sizeof *targets->items, by_name);
     return true;
 }
@@ -322,6 +362,7 @@ bool config_parse(struct arena *arena, const char *path, struct bytes text, stru
     struct file file = {
         .config = config_defaults(),
         .base = {.weight = 1,
+                 .steps = DEFAULT_EPISODE_STEPS,
                  .timeout = DEFAULT_TIMEOUT_SECONDS,
                  .rss_limit = (uint64_t)DEFAULT_RSS_LIMIT_MIB << 20,
                  .default_features = true,

@@ -10,6 +10,7 @@ enum {
     TARGET_NAME_MAX_BYTES = 100,
     DEFAULT_TIMEOUT_SECONDS = 10,
     DEFAULT_RSS_LIMIT_MIB = 4096,
+    DEFAULT_EPISODE_STEPS = 40,
 };
 
 enum posture { POSTURE_REQUIRED, POSTURE_OPTIONAL, POSTURE_HELD };
@@ -26,7 +27,8 @@ enum kind {
     KIND_CARGO,
     KIND_GO,
     KIND_PYTHON,
-    KIND_COMMAND
+    KIND_COMMAND,
+    KIND_MODEL
 };
 /* `auto` falls back along these, from native to blind. */
 enum engine {
@@ -38,6 +40,7 @@ enum engine {
     ENGINE_BLIND,
     ENGINE_GO,
     ENGINE_ATHERIS,
+    ENGINE_MODEL,
     ENGINE_COUNT
 };
 #define ENGINE_BIT(engine) (1U << (engine))
@@ -55,6 +58,22 @@ struct retention {
     double max_age;
 };
 
+struct implementations {
+    struct implementation {
+        const char *name;
+        struct strings command;
+    } *items;
+    size_t count, capacity;
+};
+
+struct metrics {
+    struct metric {
+        const char *name;
+        double min, max; /* infinite where there is none */
+    } *items;
+    size_t count, capacity;
+};
+
 struct target {
     const char *name, *title, *reason;
     size_t line;
@@ -67,11 +86,18 @@ struct target {
 
     struct strings sources, cflags, ldflags;
     const char *compiler;
-    const char *build, *binary, *cargo, *go, *python, *toolchain;
+    const char *build, *binary, *cargo, *go, *python, *model, *toolchain;
     struct strings paths; /* more files whose change selects it */
     struct strings features, command, fallback;
     bool default_features;
     unsigned sanitizers;
+
+    struct strings compare; /* names of other targets */
+    struct implementations
+        implementations;      /* of a model; or a command and those that it is compared with */
+    uint64_t episodes, steps; /* the first is 0 for no end */
+    struct metrics metrics;
+    struct strings must_reach;
 
     const char *dict;
     struct strings seeds, seed_generator, env, ignore_frames;
@@ -124,6 +150,12 @@ const char *target_name_from(struct arena *arena, const char *text);
 /* The name of its program, or of its Go test. */
 static inline const char *target_binary(const struct target *target) {
     return target->binary ? target->binary : target->name;
+}
+
+/* Whether its programs are made elsewhere, so that their sources are not known. */
+static inline bool target_is_opaque(const struct target *target) {
+    return target->kind == KIND_COMMAND || target->kind == KIND_PREBUILT ||
+           target->kind == KIND_MODEL;
 }
 
 /* Reads names with commas between them. */

@@ -4,6 +4,7 @@
 #include "base/units.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -62,7 +63,11 @@ static bool read_scalar(const struct key *key, const char *text, void *field, st
         return parse_size(text, field, error) &&
                within(key, (double)*(uint64_t *)field, text, error);
     case KEY_COUNT:
-        return parse_count(text, 1, INT64_MAX, field, error);
+        return parse_count(text, 1, key->most ? (uint64_t)key->most : INT64_MAX, field, error);
+    case KEY_REAL:
+        *(double *)field = strtod(text, &end);
+        return (!*end && isfinite(*(double *)field)) ||
+               error_usage(error, "'%s' is not a number", text);
     case KEY_FACTOR:
         *(double *)field = strtod(text, &end);
         return ((!*end || strcmp(end, "x") == 0) && *(double *)field > 1 &&
@@ -156,12 +161,37 @@ static bool read_variables(const struct schema_reader *reader, const struct node
 }
 
 static bool read_key(const struct schema_reader *reader, const struct key *key, struct pair pair,
+                     void *field);
+
+static bool read_named(const struct schema_reader *reader, const struct key *key,
+                       const struct node *map, void *field) {
+    struct {
+        char *items;
+        size_t count, capacity;
+    } list = {arena_take(reader->arena, (map->count + 1) * key->blank.size), map->count,
+              map->count + 1};
+    for (size_t i = 0; i < map->count; i++) {
+        char *entry = memcpy(list.items + i * key->blank.size, key->blank.data, key->blank.size);
+        struct key inner = *key->keys;
+        *(const char **)entry = inner.name = map->items[i].key->text;
+        if (!read_key(reader, &inner, map->items[i], entry + inner.offset))
+            return false;
+    }
+    memcpy(field, &list, sizeof list);
+    return true;
+}
+
+static bool read_key(const struct schema_reader *reader, const struct key *key, struct pair pair,
                      void *field) {
     const struct node *node = pair.value;
     bool ok = true;
     if (key->type == KEY_STRUCT)
         return schema_read(reader, node, key->name, key->keys, field);
-    if (key->type == KEY_NODE)
+    if (key->type == KEY_NAMED && node->kind == NODE_MAP)
+        return read_named(reader, key, node, field);
+    if (key->type == KEY_NAMED)
+        ok = error_usage(reader->error, "expected a mapping, like {NAME: %s}", key->keys->name);
+    else if (key->type == KEY_NODE)
         *(const struct node **)field = node;
     else if (key->type == KEY_VARIABLES)
         ok = read_variables(reader, &node, field);

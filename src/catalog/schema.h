@@ -12,6 +12,7 @@ enum key_type {
     KEY_NUMBER,    /* double, above zero */
     KEY_FACTOR,    /* double, above one */
     KEY_SHARE,     /* double, from 0 to 1; it may be written as a percentage */
+    KEY_REAL,      /* double, any that is finite */
     KEY_SIZE,      /* uint64_t */
     KEY_COUNT,     /* uint64_t, above zero */
     KEY_DATE,      /* const char * */
@@ -21,6 +22,7 @@ enum key_type {
     KEY_CHOICES,   /* unsigned: a bit for each index into `choices` */
     KEY_VARIABLES, /* struct strings of NAME=value */
     KEY_STRUCT,    /* a struct described by `keys` */
+    KEY_NAMED,     /* a list of copies of `blank`, each with its name first and then `keys[0]` */
     KEY_NODE,      /* const struct node *, for the caller to read */
 };
 
@@ -31,8 +33,9 @@ struct key {
     size_t offset;
     const char *const *choices;
     const struct key *keys;
-    double most; /* for durations and sizes, if not 0 */
+    double most; /* for durations, sizes and counts, if not 0 */
     const char *past_most;
+    struct bytes blank;
 };
 
 /* The row for a key that is named as its field is. */

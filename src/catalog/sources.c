@@ -149,7 +149,7 @@ bool target_check_place(struct arena *arena, const struct target *target, struct
         [KIND_CARGO] = target->cargo ? cargo_manifest(arena, target->cargo) : NULL,
         [KIND_GO] = target->go,
         [KIND_PYTHON] = target->python,
-        [KIND_COMMAND] = NULL};
+        [KIND_MODEL] = target->model};
     if (!places[target->kind] || path_exists(places[target->kind]))
         return true;
     error_usage(error, "there is no '%s'", places[target->kind]);

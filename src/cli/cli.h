@@ -17,9 +17,9 @@ enum status {
 
 struct options {
     struct project_options project;
-    bool coverage, save_baseline, redact, json, stats, raw, help, dry_run, fail_fast;
+    bool coverage, save_baseline, redact, json, stats, raw, help, dry_run, fail_fast, include_held;
     double time, build_time;
-    uint64_t jobs, runs, seed, request;
+    uint64_t jobs, runs, episodes, steps, seed, request;
     bool has_seed;
     struct shard {
         uint64_t index, count;

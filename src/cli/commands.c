@@ -6,7 +6,8 @@ const struct subcommand commands[] = {
     {"init", "", "find the project's harnesses and write fuzzgate.yaml",
      "--ci --build-time --compiler --dry-run", 0, 0, command_init},
     {"run", "[TARGET... | SOURCE...]", "the gate: build, replay, fuzz, triage, and give a verdict",
-     "--time --build-time --jobs --seed --runs --engine --compiler --base --coverage --shard "
+     "--time --build-time --jobs --seed --runs --episodes --steps --include-held --engine "
+     "--compiler --base --coverage --shard "
      "--fail-fast --stats "
      "--dry-run",
      0, ANY, command_run},

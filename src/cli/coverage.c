@@ -124,8 +124,7 @@ static enum status summarise(struct call *call, const struct survey *survey) {
         json_array_append_new(targets, item);
         any |= gauge_has_figures(survey->items[i]);
         lacking |= !gauge_has_figures(survey->items[i]) && target->posture == POSTURE_REQUIRED &&
-                   (call->arguments.count ||
-                    (target->kind != KIND_COMMAND && target->kind != KIND_PREBUILT));
+                   (call->arguments.count || !target_is_opaque(target));
     }
     return lacking || !any ? STATUS_INCONCLUSIVE : STATUS_PASS;
 }

@@ -5,6 +5,7 @@
 #include "build/build.h"
 #include "corpus/sequence.h"
 #include "engine/protocol.h"
+#include "model/board.h"
 
 /* An input that ended a worker. It is no finding until the probe has looked at it. */
 struct incident {
@@ -23,7 +24,9 @@ struct assignment {
     struct strings seeds; /* for a guest, the corpus too */
     const char *corpus_folder, *log_folder;
     uint64_t seed;
-    uint64_t runs;        /* 0 to fuzz until it is told to stop */
+    uint64_t runs;            /* 0 to fuzz until it is told to stop */
+    uint64_t episodes, steps; /* of a model: how many, or 0; and how long each is */
+    bool include_held;
     size_t most_cores;    /* with `runs`, it has to get all of these to finish */
     double load_seconds;  /* the most that reading the corpus may take */
     bool shares;          /* another engine works on the same corpus */
@@ -41,6 +44,11 @@ struct advice {
     bool leak_known;
 };
 
+struct model_tally {
+    uint64_t episodes, steps, transitions;
+    struct action_counts actions[MAX_ACTIONS];
+};
+
 struct tally {
     uint64_t executions, sanitized_executions, fuzzed, accepted, deaths, peak_rss_bytes;
     uint64_t edges, gains, behaviours, corpus;
@@ -50,9 +58,10 @@ struct tally {
     double first_execution; /* by `now`; 0 if it has not come */
     double stalled;         /* how long the longest of the present inputs has been running */
     bool leaks_unchecked;
-    bool finished;          /* it has made its `runs` */
-    bool at_rest;           /* it has no core, and the sanitizers have seen all that it kept */
-    const char *refutation; /* the output of a property test that failed */
+    bool finished; /* it has made its `runs` */
+    bool at_rest;  /* it has no core, and the sanitizers have seen all that it kept */
+    const struct model_tally *model; /* may be NULL */
+    const char *refutation;          /* the output of a property test that failed */
     struct obstacle obstacle;
 };
 
@@ -74,7 +83,7 @@ struct driver {
 };
 
 extern const struct driver native_driver, blind_driver, libfuzzer_driver, atheris_driver,
-    afl_driver, honggfuzz_driver, go_driver, property_driver;
+    afl_driver, honggfuzz_driver, go_driver, model_driver, property_driver;
 
 const struct driver *driver_for(enum engine engine);
 

@@ -3,6 +3,8 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/units.h"
+#include "fuzzgate.h"
 
 #include <stdlib.h>
 
@@ -103,10 +105,21 @@ static void add_unless_set(struct arena *arena, struct strings *variables, const
         strings_add(arena, variables, variable);
 }
 
+static const char *limits_of(struct arena *arena, struct metrics metrics) {
+    struct strings limits = {0};
+    for (const struct metric *one = metrics.items; one < metrics.items + metrics.count; one++)
+        strings_add(arena, &limits,
+                    arena_printf(arena, "%s:%s:%s", one->name, label_real(one->min).text,
+                                 label_real(one->max).text));
+    return arena_printf(arena, FUZZGATE_LIMITS_VARIABLE "=%s", strings_join(arena, limits, ","));
+}
+
 void environment_of_target(struct arena *arena, const struct target *target, enum purpose purpose,
                            struct strings *variables) {
     for (size_t i = 0; i < LENGTH(runtimes); i++)
         strings_add(arena, variables, options_of(arena, target, &runtimes[i], purpose));
+    if (target->metrics.count)
+        strings_add(arena, variables, limits_of(arena, target->metrics));
     for (size_t i = 0; i < target->env.count; i++)
         add_unless_set(arena, variables, target->env.items[i]);
 }

@@ -4,9 +4,9 @@
 #define FUZZGATE_DRIVERS_GUEST_H
 
 #include "base/json.h"
+#include "base/log.h"
 #include "base/process.h"
 #include "drivers/driver.h"
-#include "drivers/log.h"
 
 /* Of one process. */
 struct progress {

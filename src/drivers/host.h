@@ -2,9 +2,9 @@
 #ifndef FUZZGATE_DRIVERS_HOST_H
 #define FUZZGATE_DRIVERS_HOST_H
 
+#include "base/log.h"
 #include "build/build.h"
 #include "drivers/inputs.h"
-#include "drivers/log.h"
 #include "engine/protocol.h"
 
 enum {

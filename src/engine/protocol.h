@@ -36,7 +36,6 @@ enum {
     HISTORY_MAX_BYTES = 2 * INPUT_MAX_BYTES,
     HANDOFF_BYTES = 1 << 20,
     PRIVATE_BYTES = 1 << 28,
-    LOG_TAIL_BYTES = 1 << 18,
 };
 
 enum role {

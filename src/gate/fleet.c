@@ -47,22 +47,25 @@ static double load_seconds(const struct fleet *fleet) {
 static bool open_fuzzer(struct fleet *fleet, struct effort *effort, struct error *error) {
     struct gate *gate = fleet->gate;
     struct entrant *entrant = effort->entrant;
-    struct assignment assignment = {.build = &entrant->build,
-                                    .dictionary = entrant->dictionary,
-                                    .seeds = effort->driver->guest ? entrant->review.fit
-                                                                   : entrant->seeds,
-                                    .corpus_folder = entrant->corpus_folder,
-                                    .log_folder = gate->folder,
-                                    .seed = gate->request.seed,
-                                    .runs = gate->request.runs,
-                                    .most_cores = most_cores(fleet, effort->driver),
-                                    .load_seconds = load_seconds(fleet),
-                                    .shares = entrant->effort_count > 1,
-                                    .rest_by_exiting = fleet->count > MAX_RESIDENT_TARGETS &&
-                                                       fleet->count > 2 * gate->request.jobs,
-                                    .report = effort_report,
-                                    .kept = effort_kept,
-                                    .context = effort};
+    struct assignment assignment = {
+        .build = &entrant->build,
+        .dictionary = entrant->dictionary,
+        .seeds = effort->driver->guest ? entrant->review.fit : entrant->seeds,
+        .corpus_folder = entrant->corpus_folder,
+        .log_folder = gate->folder,
+        .seed = gate->request.seed,
+        .runs = gate->request.runs,
+        .episodes = gate->request.episodes ? gate->request.episodes : entrant->target->episodes,
+        .steps = gate->request.steps ? gate->request.steps : entrant->target->steps,
+        .include_held = gate->request.include_held,
+        .most_cores = most_cores(fleet, effort->driver),
+        .load_seconds = load_seconds(fleet),
+        .shares = entrant->effort_count > 1,
+        .rest_by_exiting =
+            fleet->count > MAX_RESIDENT_TARGETS && fleet->count > 2 * gate->request.jobs,
+        .report = effort_report,
+        .kept = effort_kept,
+        .context = effort};
     if (effort == entrant->efforts && !effort->driver->guest && !entrant->falls_back)
         triage_recheck(&entrant->triage, NULL);
     return effort->driver->open(&assignment, &effort->fuzzer, error);

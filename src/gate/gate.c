@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "coverage/baseline.h"
 #include "gate/compare.h"
+#include "gate/figures.h"
 #include "gate/fleet.h"
 #include "gate/receipt.h"
 #include "gate/scope.h"
@@ -298,6 +299,9 @@ bool gate_run(struct gate *gate, json_t **receipt, struct error *error) {
     if (!ledger_open(&gate->ledger, project, error) ||
         !inbox_open(&gate->inbox, project, gate->id, error) || !gate_build(gate, error))
         return false;
+    for (size_t i = 0; i < gate->count; i++)
+        if (entrant_is_fit(&gate->items[i]) && !figures_open(gate, &gate->items[i], error))
+            return false;
     gate->ledger.base = gate->request.base;
     gate->started = now();
     if (gate->request.mode == MODE_REPLAY && !replay(gate, error))
@@ -325,6 +329,8 @@ void gate_close(struct gate *gate) {
                 entrant->efforts[i].driver->close(entrant->efforts[i].fuzzer);
         triage_close(&entrant->triage);
         json_decref(entrant->timeline);
+        if (entrant->figures_path)
+            path_remove(entrant->figures_path);
     }
     compare_close(gate);
     inbox_close(&gate->inbox);

@@ -14,6 +14,8 @@ struct request {
     double box, build_limit; /* the configuration's if 0 */
     size_t jobs;             /* the usable cores if 0 */
     uint64_t seed, runs;
+    uint64_t episodes, steps; /* of a model; its target's if 0 */
+    bool include_held;
     size_t shard, shards; /* from 1; 0 for all */
     unsigned engines;     /* override each target's */
     const char *base;     /* may be NULL */
@@ -62,7 +64,9 @@ struct entrant {
     struct triage triage;
     struct tally tally; /* of all efforts */
     uint64_t pruned;
-    json_t *timeline; /* pairs of seconds and edges */
+    json_t *timeline;         /* pairs of seconds and edges */
+    const char *figures_path; /* where fuzzgate.h writes; NULL if the target does not use that */
+    struct strings marks;     /* that must be reached */
 
     const char *selection; /* why the change selects it */
     struct gauge *gauge;   /* NULL if its coverage is not measured */

@@ -4,6 +4,7 @@
 #include "base/git.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "gate/figures.h"
 #include "gate/verdict.h"
 
 #include <inttypes.h>
@@ -52,10 +53,10 @@ static void put_tools(struct arena *arena, json_t *object, const struct entrant 
     json_object_set_new(object, "sanitizers", sanitizers);
 }
 
-/* A Go test's or a Python harness's own engine is no fallback, and needs no reason given. */
+/* The own engine of Go, Python or a model is no fallback, and needs no reason given. */
 static bool has_fallen_back(const struct entrant *entrant) {
     return entrant->build.engine_reason && !entrant_has(entrant, &go_driver) &&
-           !entrant_has(entrant, &atheris_driver);
+           !entrant_has(entrant, &atheris_driver) && !entrant_has(entrant, &model_driver);
 }
 
 static json_t *notes_of(struct arena *arena, const struct gate *gate,
@@ -108,8 +109,10 @@ static json_t *notes_of(struct arena *arena, const struct gate *gate,
 static void put_fuzzing(json_t *object, const struct gate *gate, const struct entrant *entrant) {
     const struct tally *tally = &entrant->tally;
     json_t *means = json_array(), *engines = json_array();
-    json_put_count(object, "corpus", tally->corpus);
-    json_put_text(object, "corpus_dir", entrant->corpus_folder);
+    if (!tally->model) {
+        json_put_count(object, "corpus", tally->corpus);
+        json_put_text(object, "corpus_dir", entrant->corpus_folder);
+    }
     if (tally->inherited)
         json_object_set_new(object, "replayed",
                             json_pack("{s:I, s:I}", "count", (json_int_t)tally->inherited_replayed,
@@ -149,12 +152,14 @@ static bool counts_edges(const struct gate *gate, const struct entrant *entrant)
 static json_t *target_json(struct arena *arena, const struct gate *gate,
                            const struct entrant *entrant, const json_t *findings) {
     const struct tally *tally = &entrant->tally;
-    struct verdict verdict = verdict_of_target(arena, gate, entrant, findings);
+    json_t *figures = figures_read(gate, entrant);
+    struct verdict verdict = verdict_of_target(arena, gate, entrant, findings, figures);
     json_t *object =
         json_pack("{s:s, s:s}", "name", entrant->target->name, "verdict", verdict.name);
     put_why(object, verdict.why);
     json_put_text(object, "posture", posture_names[entrant->target->posture]);
     put_measured(object, "config_line", gate->project->config_path ? entrant->target->line : 0);
+    json_object_update_new(object, figures);
     if (!entrant_is_fit(entrant))
         return object;
     put_tools(arena, object, entrant);
@@ -257,6 +262,31 @@ static const char *claim_of(struct arena *arena, const struct gate *gate, const 
         absent.count ? "." : "");
 }
 
+/* Each configured metric, at its worst: "; accuracy:0.9991". With several targets, under their
+ * names. */
+static const char *metrics_of(struct arena *arena, const json_t *targets) {
+    struct strings parts = {0};
+    const json_t *target, *row;
+    size_t having = 0;
+    JSON_EACH(target, targets)
+        having += json_object_get(target, "metrics") != NULL;
+    JSON_EACH(target, targets)
+        JSON_EACH(row, json_object_get(target, "metrics")) {
+            struct strings worst = {0};
+            if (json_object_get(row, "min") && json_object_get(row, "lowest"))
+                strings_add(arena, &worst, arena_printf(arena, "%g", json_seconds(row, "lowest")));
+            if (json_object_get(row, "max") && json_object_get(row, "highest"))
+                strings_add(arena, &worst, arena_printf(arena, "%g", json_seconds(row, "highest")));
+            if (json_object_get(row, "min") || json_object_get(row, "max"))
+                strings_add(arena, &parts,
+                            arena_printf(arena, "; %s%s%s:%s",
+                                         having > 1 ? json_text(target, "name") : "",
+                                         having > 1 ? "." : "", json_text(row, "name"),
+                                         worst.count ? strings_join(arena, worst, "..") : "none"));
+        }
+    return strings_join(arena, parts, "");
+}
+
 static const char *evidence_of(struct arena *arena, const struct gate *gate, const json_t *targets,
                                size_t crashes, double used, const char *reason) {
     struct strings methods = {0};
@@ -279,9 +309,9 @@ static const char *evidence_of(struct arena *arena, const struct gate *gate, con
     char *line = arena_copy(arena, bytes_of(reason));
     for (char *at = line; (at = strpbrk(at, ";\r\n")); at++)
         *at = *at == ';' ? ',' : ' ';
-    return arena_printf(arena, "method:%s; crashes:%zu; corpus:%" PRIu64 "; time:%s; reason:%s",
+    return arena_printf(arena, "method:%s; crashes:%zu; corpus:%" PRIu64 "; time:%s; reason:%s%s",
                         methods.count ? strings_join(arena, methods, "+") : "none", crashes, corpus,
-                        label_duration(used).text, line);
+                        label_duration(used).text, line, metrics_of(arena, targets));
 }
 
 static void put_scope(struct arena *arena, json_t *receipt, const struct gate *gate) {

@@ -15,6 +15,7 @@ static bool is_own_file(struct arena *arena, const struct target *target, const 
     const char *named[] = {target->dict,
                            target->build,
                            target->python,
+                           target->model,
                            lists->address,
                            lists->leak,
                            lists->undefined,
@@ -26,6 +27,11 @@ static bool is_own_file(struct arena *arena, const struct target *target, const 
     for (size_t i = 0; i < LENGTH(named); i++)
         if (named[i] && path_is_within(path_absolute(arena, named[i]), absolute))
             return true;
+    for (size_t i = 0; i < target->implementations.count; i++)
+        for (const char *const *word = target->implementations.items[i].command.items; *word;
+             word++)
+            if (strcmp(path_absolute(arena, *word), absolute) == 0)
+                return true;
     return patterns_match(target->paths, path) || patterns_match(target->seeds, path);
 }
 
@@ -67,10 +73,7 @@ static enum bond bond_of(struct arena *arena, const struct entrant *entrant,
     if (is_own_file(arena, target, path))
         return BOND_CERTAIN;
     if (!gauge || gauge->build.obstacle.reason)
-        return target->paths.count &&
-                       (target->kind == KIND_COMMAND || target->kind == KIND_PREBUILT)
-                   ? BOND_NONE
-                   : BOND_POSSIBLE;
+        return target->paths.count && target_is_opaque(target) ? BOND_NONE : BOND_POSSIBLE;
     const struct build *build = &gauge->build;
     bool is_c = is_code(path) && !text_ends(path, ".rs") && !text_ends(path, ".go") &&
                 !text_ends(path, ".py");

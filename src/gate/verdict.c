@@ -2,14 +2,16 @@
 
 #include "base/events.h"
 #include "base/text.h"
+#include "gate/figures.h"
 
 #include <inttypes.h>
 
 enum { MAX_NAMED_TARGETS = 4, MAX_NAMED_FUNCTIONS = 6 };
 
 struct standing standing_of(const json_t *findings, const char *target) {
-    static const char *const by_gravity[] = {"memory", "undefined", "race", "abort", "check",
-                                             "leak",   "oom",       "hang", "slow",  NULL};
+    static const char *const by_gravity[] = {"memory", "undefined",  "race", "abort",
+                                             "check",  "divergence", "leak", "oom",
+                                             "hang",   "slow",       NULL};
     struct standing standing = {0};
     const json_t *finding;
     JSON_EACH(finding, findings) {
@@ -82,7 +84,7 @@ static struct obstacle lack_in_replay(struct arena *arena, const struct entrant 
 static struct obstacle lack_in_run(struct arena *arena, const struct entrant *entrant,
                                    struct standing standing) {
     const struct tally *tally = &entrant->tally;
-    if (!tally->executions)
+    if (!tally->executions && !(tally->model && tally->finished))
         return because("no time was left to fuzz: it did not reach its first input",
                        "give it more time, or make its set-up quicker");
     if (tally->seeds_replayed < tally->seeds)
@@ -91,7 +93,7 @@ static struct obstacle lack_in_run(struct arena *arena, const struct entrant *en
                                     " seeds replayed",
                                     tally->seeds_replayed, tally->seeds),
                        "give it more time, or keep fewer seeds");
-    if (entrant->falls_back)
+    if (entrant->falls_back || (tally->model && (tally->fuzzed || tally->finished)))
         return (struct obstacle){0};
     for (size_t i = 0; i < entrant->effort_count; i++) {
         struct obstacle lack =
@@ -176,7 +178,8 @@ static struct obstacle interruption(const struct gate *gate) {
 }
 
 static struct obstacle lack_of_evidence(struct arena *arena, const struct gate *gate,
-                                        const struct entrant *entrant, struct standing standing) {
+                                        const struct entrant *entrant, struct standing standing,
+                                        const json_t *figures) {
     const struct obstacle candidates[] = {
         events_interrupt() ? interruption(gate) : entrant->build.obstacle,
         entrant->tally.obstacle,
@@ -187,10 +190,15 @@ static struct obstacle lack_of_evidence(struct arena *arena, const struct gate *
         entrant->tally.fuzzed ? loss_of_coverage(arena, gate, entrant) : (struct obstacle){0},
         gate->request.mode == MODE_RUN ? lack_in_run(arena, entrant, standing)
                                        : lack_in_replay(arena, entrant, standing),
+        figures_lack(arena, gate, figures),
     };
     for (size_t i = 0; i < LENGTH(candidates); i++)
         if (candidates[i].reason)
             return candidates[i];
+    if (entrant->tally.model && (gate->request.episodes || entrant->target->episodes) &&
+        !entrant->tally.finished)
+        return because("the box ended before the episodes that were asked for",
+                       "give it more time, or ask for fewer");
     if (gate->request.runs && !entrant->tally.finished)
         return because("the box ended before the executions that --runs asks for",
                        "give it more time, or ask for fewer");
@@ -198,7 +206,8 @@ static struct obstacle lack_of_evidence(struct arena *arena, const struct gate *
 }
 
 struct verdict verdict_of_target(struct arena *arena, const struct gate *gate,
-                                 const struct entrant *entrant, const json_t *findings) {
+                                 const struct entrant *entrant, const json_t *findings,
+                                 const json_t *figures) {
     if (entrant->absence)
         return (struct verdict){"not-run", because(entrant->absence, NULL)};
     struct standing standing = standing_of(findings, entrant->target->name);
@@ -214,7 +223,7 @@ struct verdict verdict_of_target(struct arena *arena, const struct gate *gate,
                                  standing.flaky, standing.flaky == 1 ? "" : "es"),
                     "read its log; look for use of time, chance or threads; `flaky: warn` lets the "
                     "gate pass")};
-    struct obstacle lack = lack_of_evidence(arena, gate, entrant, standing);
+    struct obstacle lack = lack_of_evidence(arena, gate, entrant, standing, figures);
     if (lack.reason && entrant->target->posture == POSTURE_OPTIONAL) {
         lack.reason = arena_printf(arena, "optional: %s", lack.reason);
         lack.fix = lack.fix && strstr(lack.fix, "posture: optional") ? NULL : lack.fix;

@@ -18,7 +18,8 @@ struct standing {
 struct standing standing_of(const json_t *findings, const char *target);
 
 struct verdict verdict_of_target(struct arena *arena, const struct gate *gate,
-                                 const struct entrant *entrant, const json_t *findings);
+                                 const struct entrant *entrant, const json_t *findings,
+                                 const json_t *figures);
 
 /* `targets` and `findings` are the receipt's. */
 struct verdict verdict_of_run(struct arena *arena, const struct gate *gate, const json_t *targets,

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "report/grid.h"
 
 #include <inttypes.h>
 
@@ -50,6 +51,13 @@ const char *finding_story(struct arena *arena, const json_t *finding) {
             add_line(&story, arena_printf(arena, "  %s %s %s:%" PRIu64, frame_index ? "from" : "at",
                                           json_text(frame, "function"), json_text(frame, "file"),
                                           json_count(frame, "line")));
+    JSON_EACH(frame, json_object_get(finding, "trace"))
+        add_line(&story, arena_printf(arena, "  %s", json_string_value(frame)));
+    struct page replies = {0};
+    grid_put(&replies, 2, grid_of_comparison(arena, finding));
+    if (replies.text.size)
+        buffer_printf(&story, "\n%.*s", (int)replies.text.size - 1, replies.text.data);
+    buffer_release(&replies.text);
     if (json_object_get(finding, "reproduce"))
         add_line(&story, arena_printf(arena, "reproduce: %s", json_text(finding, "reproduce")));
     if (json_object_get(finding, "input_base64"))

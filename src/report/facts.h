@@ -18,7 +18,7 @@ struct spot spot_in_repository(struct arena *arena, const json_t *receipt, const
 /* The finding's first frame in the repository, or else its target in the configuration. */
 struct spot finding_spot(struct arena *arena, const json_t *receipt, const json_t *finding);
 
-/* Its summary, frames and command, as plain lines. */
+/* Its summary, frames, trace and command, as plain lines. */
 const char *finding_story(struct arena *arena, const json_t *finding);
 
 /* The changed lines that no input reached, with neighbours joined. */

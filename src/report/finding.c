@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "catalog/sources.h"
 #include "corpus/sequence.h"
+#include "report/grid.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -29,7 +30,10 @@ static const char *const advice[][2] = {
     {"abort", "If outside input can reach this, return an error instead. If the harness broke a "
               "precondition, mend the "
               "harness or reject the finding."},
-    {"check", "The harness or its property test found a wrong answer. The log has its own words."},
+    {"check", "The harness, its model or its property test found a wrong answer. The log has its "
+              "own words."},
+    {"divergence", "Decide by the specification which side is right, and mend the other. If both "
+                   "may answer so, accept the finding, or mask the field in the model."},
     {"race", "Guard both accesses with the same lock, or make the variable atomic."},
     {"leak", "The stack shows where the block was allocated. Look for an early return or error "
              "path that does not free it."},
@@ -140,6 +144,15 @@ static void put_reproducer(struct page *page, const json_t *finding) {
     put_text_field(page, "reproduce", json_text(finding, "reproduce"));
 }
 
+static void put_comparison(struct page *page, const json_t *finding) {
+    struct arena arena = {0};
+    const json_t *step;
+    JSON_EACH(step, json_object_get(finding, "trace"))
+        page_line(page, STYLE_PLAIN, "  %s", json_string_value(step));
+    grid_put(page, 2, grid_of_comparison(&arena, finding));
+    arena_release(&arena);
+}
+
 void finding_brief(struct page *page, const json_t *finding) {
     const json_t *frames = json_object_get(finding, "frames"), *frame;
     finding_headline(page, finding);
@@ -150,6 +163,7 @@ void finding_brief(struct page *page, const json_t *finding) {
         if (frame_index == 0)
             put_source(page, frame, 0);
     }
+    put_comparison(page, finding);
     put_decision(page, finding);
     put_reproducer(page, finding);
     page_quote(page, bytes_of(json_text(finding, "input_debug")), BRIEF_VALUE_LINES);
@@ -239,11 +253,18 @@ void finding_whole(struct page *page, const json_t *finding, struct bytes input)
         page_line(page, STYLE_STRONG, "Input, as the harness sees it");
         page_quote(page, bytes_of(json_text(finding, "input_debug")), SIZE_MAX);
     }
+    if (json_object_get(finding, "comparison")) {
+        page_end_line(page);
+        page_line(page, STYLE_STRONG,
+                  json_object_get(finding, "trace") ? "Trace, and the replies to its last step"
+                                                    : "Answers");
+        put_comparison(page, finding);
+    }
     if (bytes_start(input, "go test fuzz")) {
         page_end_line(page);
         page_line(page, STYLE_STRONG, "Input");
         page_quote(page, input, BRIEF_VALUE_LINES);
-    } else if (input.data) {
+    } else if (input.data && !json_object_get(finding, "trace")) {
         put_input(page, input);
     }
     page_end_line(page);

@@ -6,6 +6,7 @@
 #include "report/facts.h"
 #include "report/finding.h"
 #include "report/formats.h"
+#include "report/grid.h"
 
 #include <inttypes.h>
 
@@ -72,12 +73,31 @@ static void put_verdict(struct html *html) {
     buffer_add_text(html->out, "</dl>\n</header>\n");
 }
 
+static void put_grid(struct html *html, const char *style, struct grid grid) {
+    for (size_t r = 0; r < grid.count; r++) {
+        if (r == 0)
+            buffer_printf(html->out, "<div class=\"scroll\"><table class=\"%s\">\n", style);
+        buffer_add_text(html->out, "<tr>");
+        for (size_t c = 0; c < grid.items[r].count; c++) {
+            buffer_printf(html->out, "<t%c%s>", r ? 'd' : 'h',
+                          grid.numbers >> c & 1 ? " class=\"number\"" : "");
+            html_put(html, "", grid.items[r].items[c], r ? "</td>" : "</th>");
+        }
+        buffer_add_text(html->out, r + 1 < grid.count ? "</tr>\n" : "</tr>\n</table></div>\n");
+    }
+}
+
 static void put_input(struct html *html, const json_t *finding) {
     struct buffer input = {0};
     struct page dump = {0};
     put_optional(html, "<h4>Input, as the harness sees it</h4><pre>",
                  json_text(finding, "input_debug"), "</pre>\n");
-    if (json_object_get(finding, "input_base64") &&
+    const json_t *trace = json_object_get(finding, "trace"), *step;
+    JSON_EACH(step, trace)
+        html_put(html, step_index ? "\n" : "<h4>Trace</h4><pre>", json_string_value(step),
+                 step_index + 1 == json_array_size(trace) ? "</pre>\n" : "");
+    put_grid(html, "sides", grid_of_comparison(&html->arena, finding));
+    if (!trace && json_object_get(finding, "input_base64") &&
         base64_decode(&input, json_text(finding, "input_base64"))) {
         finding_dump(&dump, buffer_view(&input));
         html_put(html, "<h4>Input, ", label_size(input.size).text, "</h4>");
@@ -162,30 +182,40 @@ static void put_targets(struct html *html, const json_t *targets) {
         }
 }
 
-/* A table for each target that has a list under `key`, of names with two counts. */
-static void put_tables(struct html *html, const char *heading, const char *key,
-                       const char *const columns[2], bool open) {
-    const json_t *target, *row;
+static struct grids grids_of_means(struct arena *arena, const json_t *target) {
+    struct grids grids = {0};
+    struct grid grid = {.numbers = 6};
+    const json_t *row;
+    strings_add_array(arena, LIST_PUSH(arena, &grid),
+                      (const char *[]){"", "executions", "kept", NULL});
+    JSON_EACH(row, json_object_get(target, "means"))
+        strings_add_array(
+            arena, LIST_PUSH(arena, &grid),
+            (const char *[]){
+                json_text(row, "name"),
+                arena_printf(arena, "%s", label_count(json_count(row, "executions")).text),
+                arena_printf(arena, "%s", label_count(json_count(row, "kept")).text), NULL});
+    if (grid.count > 1)
+        *LIST_PUSH(arena, &grids) = grid;
+    return grids;
+}
+
+static void put_tables(struct html *html, const char *heading,
+                       struct grids (*grids_of)(struct arena *, const json_t *), bool open) {
+    const json_t *target;
     bool any = false;
     JSON_EACH(target, json_object_get(html->receipt, "targets")) {
-        if (!json_array_size(json_object_get(target, key)))
+        struct grids grids = grids_of(&html->arena, target);
+        if (!grids.count)
             continue;
         if (!any)
             html_put(html, "<h2>", heading, "</h2>\n<div class=\"card\">\n");
         any = true;
         html_put(html, open ? "<details open><summary>" : "<details><summary>",
                  json_text(target, "name"), "</summary>");
-        buffer_printf(
-            html->out,
-            "<table><tr><th></th><th class=\"number\">%s</th><th class=\"number\">%s</th></tr>\n",
-            columns[0], columns[1]);
-        JSON_EACH(row, json_object_get(target, key)) {
-            html_put(html, "<tr><td>", json_text(row, "name"), "</td>");
-            put_count(html, row, columns[0]);
-            put_count(html, row, columns[1]);
-            buffer_add_text(html->out, "</tr>\n");
-        }
-        buffer_add_text(html->out, "</table></details>\n");
+        for (size_t i = 0; i < grids.count; i++)
+            put_grid(html, "grid", grids.items[i]);
+        buffer_add_text(html->out, "</details>\n");
     }
     buffer_add_text(html->out, any ? "</div>\n" : "");
 }
@@ -209,12 +239,11 @@ void html_write(struct buffer *out, const json_t *receipt) {
             if (finding_fails(finding) == failing)
                 put_finding(&html, finding);
     put_targets(&html, json_object_get(receipt, "targets"));
-    put_tables(&html, "Actions", "stats", (const char *[]){"sent", "accepted"}, true);
+    put_tables(&html, "What was tested", grids_of_target, true);
     html_timeline(&html);
     html_coverage(&html);
     html_trend(&html);
-    put_tables(&html, "How inputs were made", "means", (const char *[]){"executions", "kept"},
-               false);
+    put_tables(&html, "How inputs were made", grids_of_means, false);
     html_put(&html, "<footer class=\"faint\"><p>fuzzgate run ", json_text(receipt, "run"), "</p>");
     html_put(&html, "<code>", json_text(receipt, "evidence"),
              "</code></footer>\n</body>\n</html>\n");

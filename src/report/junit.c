@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "report/facts.h"
 #include "report/formats.h"
+#include "report/text.h"
 #include "triage/ledger.h"
 
 struct counts {
@@ -24,6 +25,10 @@ static void put_details(struct buffer *out, const json_t *receipt, const json_t 
                                        json_text(finding, "status"), json_text(finding, "class"),
                                        json_text(finding, "id"), finding_story(&arena, finding)),
                           true);
+    struct page figures = {0};
+    text_grids(&figures, item);
+    escape_markup(out, buffer_text(&figures.text), true);
+    buffer_release(&figures.text);
     if (json_object_get(item, "fix"))
         escape_markup(
             out,

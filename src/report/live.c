@@ -92,7 +92,13 @@ void live_lines(struct live *live, struct page *page, const json_t *receipt) {
     JSON_EACH(target, json_object_get(receipt, "targets")) {
         const char *name = json_text(target, "name");
         size_t findings = findings_of(receipt, name);
-        if (json_count(live->rates, name))
+        if (json_count(live->rates, name) && json_object_get(target, "steps"))
+            page_line(page, STYLE_PLAIN,
+                      "%s left: %s: %s steps/s, %" PRIu64 " transitions, %zu finding%s",
+                      whole_seconds(left_of(receipt)).text, name,
+                      label_count(json_count(live->rates, name)).text,
+                      json_count(target, "transitions"), findings, plural(findings));
+        else if (json_count(live->rates, name))
             page_line(page, STYLE_PLAIN,
                       "%s left: %s: %s exec/s, %" PRIu64 " edges, corpus %" PRIu64
                       ", %zu finding%s",

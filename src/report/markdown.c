@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "report/facts.h"
 #include "report/formats.h"
+#include "report/grid.h"
 
 #include <inttypes.h>
 
@@ -106,6 +107,22 @@ static void put_targets(struct document *document, const json_t *targets) {
         }
 }
 
+static void put_grids(struct document *document, const json_t *target) {
+    struct grids grids = grids_of_target(&document->arena, target);
+    for (const struct grid *grid = grids.items; grid < grids.items + grids.count; grid++) {
+        if (grid == grids.items)
+            say(document, "Figures of ", json_text(target, "name"), ":\n\n");
+        for (size_t r = 0; r < grid->count; r++) {
+            for (size_t c = 0; c < grid->items[r].count; c++)
+                say(document, "| ", grid->items[r].items[c], " ");
+            for (size_t c = 0; r == 0 && c < grid->items->count; c++)
+                say(document, c ? "" : "|\n", "", grid->numbers >> c & 1 ? "|--:" : "|---");
+            say(document, "|\n", "", r + 1 == grid->count ? "\n" : "");
+        }
+        commit(document);
+    }
+}
+
 static void put_changed(struct document *document, const json_t *coverage) {
     struct arena *arena = &document->arena;
     const json_t *changed = json_object_get(coverage, "changed"), *file;
@@ -149,6 +166,8 @@ void markdown_write_within(struct buffer *out, const json_t *receipt, size_t mos
             if (finding_fails(item) == failing)
                 put_finding(&document, item);
     put_targets(&document, json_object_get(receipt, "targets"));
+    JSON_EACH(item, json_object_get(receipt, "targets"))
+        put_grids(&document, item);
     JSON_EACH(item, json_object_get(receipt, "warnings")) {
         say(&document, "- Warning: ", json_string_value(item), "\n");
         commit(&document);

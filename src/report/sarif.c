@@ -89,6 +89,16 @@ void sarif_write(struct buffer *out, const json_t *receipt) {
                   "toolExecutionNotifications", "level", inconclusive ? "error" : "note", "message",
                   message_of(arena_printf(&arena, "%s: %s", json_text(receipt, "verdict"),
                                           json_text(receipt, "evidence"))));
+    json_t *target, *figures = json_object();
+    JSON_EACH(target, json_object_get(receipt, "targets")) {
+        json_t *own = json_pack("{s:O*, s:O*, s:O*}", "stats", json_object_get(target, "stats"),
+                                "metrics", json_object_get(target, "metrics"), "marks",
+                                json_object_get(target, "marks"));
+        if (json_object_size(own))
+            json_object_set(figures, json_text(target, "name"), own);
+        json_decref(own);
+    }
+    json_object_set_new(invocation, "properties", json_pack("{s:o}", "targets", figures));
     json_t *log = json_pack("{s:s, s:s, s:[{s:{s:{s:s, s:o}}, s:[o], s:o}]}", "$schema",
                             "https://json.schemastore.org/sarif-2.1.0.json", "version", "2.1.0",
                             "runs", "tool", "driver", "name", "fuzzgate", "rules", rules,

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "report/facts.h"
 #include "report/finding.h"
+#include "report/grid.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -17,8 +18,14 @@ void text_remedy(struct page *page, const json_t *item) {
 }
 
 static void put_figures(struct page *page, const json_t *target) {
-    page_put(page, STYLE_FAINT, "    %s %s", label_count(json_count(target, "executions")).text,
-             json_object_get(target, "cases") ? "cases" : "executions");
+    if (json_object_get(target, "steps"))
+        page_put(page, STYLE_FAINT, "    %s steps in %s episodes, %" PRIu64 " transitions",
+                 label_count(json_count(target, "steps")).text,
+                 label_count(json_count(target, "episodes")).text,
+                 json_count(target, "transitions"));
+    else
+        page_put(page, STYLE_FAINT, "    %s %s", label_count(json_count(target, "executions")).text,
+                 json_object_get(target, "cases") ? "cases" : "executions");
     if (json_count(target, "sanitized_executions"))
         page_put(page, STYLE_FAINT, " (%s sanitized)",
                  label_count(json_count(target, "sanitized_executions")).text);
@@ -37,6 +44,14 @@ static void put_figures(struct page *page, const json_t *target) {
     page_end_line(page);
 }
 
+void text_grids(struct page *page, const json_t *target) {
+    struct arena arena = {0};
+    struct grids grids = grids_of_target(&arena, target);
+    for (size_t i = 0; i < grids.count; i++)
+        grid_put(page, 4, grids.items[i]);
+    arena_release(&arena);
+}
+
 static void put_target(struct page *page, const json_t *target, int width) {
     const char *verdict = json_text(target, "verdict");
     const json_t *note;
@@ -46,6 +61,7 @@ static void put_target(struct page *page, const json_t *target, int width) {
     text_remedy(page, target);
     if (json_count(target, "executions"))
         put_figures(page, target);
+    text_grids(page, target);
     JSON_EACH(note, json_object_get(target, "notes"))
         page_line(page, STYLE_PLAIN, "    note: %s", json_string_value(note));
 }

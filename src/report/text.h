@@ -17,4 +17,7 @@ void text_plan(struct page *page, const json_t *plan);
 /* The `fix` and `output` of an item that has them, indented. */
 void text_remedy(struct page *page, const json_t *item);
 
+/* The tables of what a target says of itself. */
+void text_grids(struct page *page, const json_t *target);
+
 #endif

@@ -1,7 +1,10 @@
-/* A harness that starts its arguments as a command for each input. It ends as the command did if
- * that crashed, and rejects an input that the command did not read. */
+/* A harness that starts commands for each input: run-command NAME COUNT WORD... It ends as a
+ * command did if that crashed, rejects an input that none of them read, and compares the answers of
+ * several. */
 #include "engine/faults.h"
 #include "engine/hooks.h"
+#include "model/board.h"
+#include "support/compare_commands.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -17,21 +20,43 @@ enum { LOOK_MS = 25, STACK_MS = 100, PRINTED_BYTES = 1 << 16, SHELL_SIGNALS = 12
 /* The exit status is all the feedback there is. */
 __attribute__((section("__sancov_cntrs"), used)) static volatile uint8_t statuses[256];
 
-static struct {
+struct program {
     char **words;
+    bool named; /* it takes the input by name */
+};
+
+static struct {
+    struct program programs[MAX_SIDES];
+    struct answer answers[MAX_SIDES];
+    size_t count;
     const char *input;
     char preload[PATH_MAX + 32];
-    bool named; /* it takes the input by name */
     int printed, watch;
     uint64_t memory_limit;
 } command;
 
-static char *with_input(char *word) {
+static char *with_input(struct program *program, char *word) {
     char *at = strstr(word, "@@"), *replaced;
     if (!at || asprintf(&replaced, "%.*s%s%s", (int)(at - word), word, command.input, at + 2) < 0)
         return word;
-    command.named = true;
-    return with_input(replaced);
+    program->named = true;
+    return with_input(program, replaced);
+}
+
+static void read_programs(char **word, char **end) {
+    while (end - word > 2 && command.count < MAX_SIDES) {
+        size_t count = smaller(strtoul(word[1], NULL, 10), (size_t)(end - word - 2));
+        struct program *program = &command.programs[command.count];
+        command.answers[command.count++] = (struct answer){word[0], .output = -1};
+        /* The words move down over the count, which leaves room for their end. */
+        program->words = word + 1;
+        for (size_t i = 0; i < count; i++)
+            program->words[i] = with_input(program, word[2 + i]);
+        program->words[count] = NULL;
+        word += 2 + count;
+    }
+    for (size_t i = 0; command.count > 1 && i < command.count; i++)
+        command.answers[i].output = memfd_create("fuzzgate-output", MFD_CLOEXEC);
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
@@ -42,9 +67,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
         readlink("/proc/self/exe", home, sizeof home - 1) < 0)
         engine_fail("this program is for fuzzgate to start");
     command.memory_limit = strtoull(limit, NULL, 10);
-    command.words = *argv + 1;
-    for (char **word = command.words; *word; word++)
-        *word = with_input(*word);
+    char **words = (char **)calloc((size_t)*argc, sizeof *words);
+    memcpy((void *)words, (const void *)*argv, (size_t)*argc * sizeof *words);
+    read_programs(words + 1, words + *argc);
     /* The loader splits that variable at these characters. */
     if (!outer && !strpbrk(home, " :"))
         snprintf(command.preload, sizeof command.preload, "%.*s/trace-faults.so",
@@ -52,23 +77,28 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     command.printed = memfd_create("fuzzgate-printed", MFD_CLOEXEC);
     fcntl(command.printed, F_SETFL, O_APPEND);
     close(open(command.input, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
-    command.watch = command.named ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
+    command.watch = -1;
+    for (size_t i = 0; i < command.count && command.watch < 0; i++)
+        command.watch = command.programs[i].named ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
     return 0;
 }
 
-_Noreturn static void become_command(int input, const sigset_t *mask) {
+_Noreturn static void become_command(const struct program *program, int input, int output,
+                                     const sigset_t *mask) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigprocmask(SIG_SETMASK, mask, NULL);
-    if (!command.named)
+    if (!program->named)
         dup2(input, STDIN_FILENO);
+    if (output >= 0)
+        dup2(output, STDOUT_FILENO);
     dup2(command.printed, STDERR_FILENO);
     for (int fd = CREW_FD; fd <= NOTIFY_FD; fd++)
         close(fd);
     unsetenv(WORKER_VARIABLE);
     if (*command.preload)
         setenv("LD_PRELOAD", command.preload, 1);
-    execvp(command.words[0], command.words);
+    execvp(program->words[0], program->words);
     _exit(127);
 }
 
@@ -97,7 +127,7 @@ _Noreturn static void end_for_memory(pid_t pid) {
 
 /* The keeper asks for a sample just before it ends a hang. The stack that it wants is the
  * command's. */
-static int await_command(pid_t pid, const sigset_t *awaited) {
+static int await_command(pid_t pid, int output, const sigset_t *awaited) {
     struct rusage usage;
     siginfo_t info = {0};
     uint64_t shared;
@@ -112,7 +142,9 @@ static int await_command(pid_t pid, const sigset_t *awaited) {
             for (;;)
                 pause();
         }
-        if (number < 0 && (last_words(), private_rss_bytes(pid, &shared)) > command.memory_limit)
+        if (number < 0 && (last_words(), private_rss_bytes(pid, &shared)) +
+                                  (output >= 0 ? (uint64_t)lseek(output, 0, SEEK_CUR) : 0) >
+                              command.memory_limit)
             end_for_memory(pid);
     }
     kill(-pid, SIGKILL);
@@ -161,13 +193,18 @@ static bool was_opened(int watching) {
     return opened;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+/* Returns whether it read the input. The status is -1 if it could not be started. */
+static bool run_program(const struct program *program, struct answer *answer, const uint8_t *data,
+                        size_t size) {
     sigset_t awaited, before;
+    answer->status = -1;
     int input = open(command.input, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (input < 0 || pwrite(input, data, size, 0) != (ssize_t)size ||
-        ftruncate(input, (off_t)size) != 0 || ftruncate(command.printed, 0) != 0) {
+        ftruncate(input, (off_t)size) != 0 || ftruncate(command.printed, 0) != 0 ||
+        (answer->output >= 0 &&
+         ftruncate(answer->output, lseek(answer->output, 0, SEEK_SET)) != 0)) {
         close(input);
-        return -1;
+        return false;
     }
     int watching = inotify_add_watch(command.watch, command.input, IN_OPEN);
     was_opened(watching);
@@ -177,13 +214,25 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     sigprocmask(SIG_BLOCK, &awaited, &before);
     pid_t pid = fork();
     if (pid == 0)
-        become_command(input, &before);
-    int status = pid > 0 ? await_command(pid, &awaited) : 0;
+        become_command(program, input, answer->output, &before);
+    int status = pid > 0 ? await_command(pid, answer->output, &awaited) : 0;
     sigprocmask(SIG_SETMASK, &before, NULL);
     bool was_read =
-        pid > 0 && (command.named ? was_opened(watching) : lseek(input, 0, SEEK_CUR) > 0);
+        pid > 0 && (program->named ? was_opened(watching) : lseek(input, 0, SEEK_CUR) > 0);
     close(input);
     end_if_crashed(status);
-    statuses[WEXITSTATUS(status)] = 1;
+    if (pid > 0)
+        statuses[answer->status = WEXITSTATUS(status)] = 1;
+    return was_read;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    bool was_read = false;
+    for (size_t i = 0; i < command.count; i++) {
+        was_read |= run_program(&command.programs[i], &command.answers[i], data, size);
+        if (command.answers[i].status < 0)
+            return -1;
+    }
+    answers_compare(command.answers, command.count);
     return was_read ? 0 : -1;
 }

@@ -34,6 +34,8 @@ const struct target *target_in_checkout(struct project *project, const char *pat
                 mixed->go = config.targets.items[i]->go;
                 mixed->python = config.targets.items[i]->python;
                 mixed->command = config.targets.items[i]->command;
+                mixed->model = config.targets.items[i]->model;
+                mixed->implementations = config.targets.items[i]->implementations;
                 target = mixed;
             }
         }
@@ -77,6 +79,18 @@ static bool check_out(struct arena *arena, const char *cache, const char *commit
     return ok;
 }
 
+/* Whether some implementation is a file of the checkout, and none reaches back into the head. */
+static bool runs_from_checkout(struct implementations all, const char *head_root) {
+    bool any = false;
+    for (const struct implementation *one = all.items; one < all.items + all.count; one++)
+        for (const char *const *word = one->command.items; *word; word++) {
+            if (strstr(*word, head_root) || strstr(*word, "../"))
+                return false;
+            any |= **word != '/' && path_exists(*word) && !path_is_folder(*word);
+        }
+    return any;
+}
+
 static void prepare(struct base *base, const char *config_path, const struct build *head,
                     struct build *build) {
     struct target *target = arena_take(&base->project.arena, sizeof *target);
@@ -87,8 +101,11 @@ static void prepare(struct base *base, const char *config_path, const struct bui
     target->engines = 0;
     if (target->kind == KIND_PYTHON)
         target->toolchain = head->compiler->path;
+    if (target->kind == KIND_MODEL && head->target->kind == KIND_MODEL)
+        target->model = path_join(&base->project.arena, head->folder, head->target->model);
     /* Such a program is the same one at every commit, and would make each finding look old. */
-    if (target->kind == KIND_COMMAND || target->kind == KIND_PREBUILT)
+    if (target->kind == KIND_COMMAND || target->kind == KIND_PREBUILT ||
+        (target->kind == KIND_MODEL && !runs_from_checkout(target->implementations, head->folder)))
         *build = (struct build){target, .obstacle.reason = "fuzzgate does not build its program"};
     else
         build_prepare(&base->builder, target, build);

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "fuzzgate.h"
 #include "triage/tracebacks.h"
 
 #include <ctype.h>
@@ -173,7 +174,12 @@ static void explain_abort(struct arena *arena, struct fault *fault, struct bytes
                  type = last_words(log, report, "throwing an instance of '");
     struct bytes panic = bytes_after_last(
         (struct bytes){log.data, (size_t)(report.data - log.data)}, " panicked at ");
-    if (last_words(log, report, "memory allocation of ").data) {
+    struct bytes check = last_words(log, report, FUZZGATE_CHECK_TAG);
+    if (check.data) {
+        fault_set_kind(fault, "failed check", "check");
+        fault->detail = short_copy(arena, check);
+        fault->family = arena_printf(arena, "check %s", short_copy(arena, bytes_until(check, ":")));
+    } else if (last_words(log, report, "memory allocation of ").data) {
         fault_set_kind(fault, "out-of-memory", "oom");
     } else if (panic.data) {
         explain_panic(arena, fault, panic);

@@ -29,6 +29,9 @@ struct fault {
     enum keying keying;
     const char *reported_file; /* where a check says that it failed; may be NULL */
     unsigned reported_line;
+    const char *key;      /* tells it from others where it has no frames; may be NULL */
+    const char *smallest; /* a trace that shows it too; may be NULL */
+    const char *fields;   /* for the finding, as a JSON object; may be NULL */
     struct trace *items;
     size_t count, capacity;
 

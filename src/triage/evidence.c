@@ -3,9 +3,11 @@
 #include "base/digest.h"
 #include "base/units.h"
 #include "triage/debug_form.h"
+#include "triage/divergence.h"
 #include "triage/signature.h"
 
 enum { QUICK_PATIENCE = 4000, THOROUGH_PATIENCE = 400000, ONE_AT_A_TIME_DEARER = 200 };
+enum { MODEL_TRIES = 3 }; /* each starts every implementation anew */
 
 static const double repeat_seconds = 1.5, least_hang_limit = 0.25;
 
@@ -30,7 +32,11 @@ struct lead *leads_pop(struct leads *leads) {
 static struct faults signed_faults(struct triage *triage, struct arena *arena, struct death death) {
     enum kind kind = triage->build->target->kind;
     death.has_tracebacks = kind == KIND_GO || kind == KIND_PYTHON || kind == KIND_COMMAND;
-    struct faults faults = diagnose(arena, &triage->symbols, death);
+    struct faults faults = triage->build->target->implementations.count
+                               ? divergences_read(arena, &triage->symbols, death)
+                               : (struct faults){0};
+    if (!faults.count)
+        faults = diagnose(arena, &triage->symbols, death);
     for (size_t i = 0; i < faults.count; i++)
         signature_assign(arena, triage->symbols.root, triage->build->target, &faults.items[i]);
     return faults;
@@ -71,12 +77,17 @@ void evidence_record(struct triage *triage, const struct evidence *evidence,
     struct buffer input = {0}, log = {0};
     struct error error;
     sequence_encode(&evidence->sequence, &input);
+    struct bytes original =
+        lead && triage->build->target->kind == KIND_MODEL && sequence_is_single(&evidence->sequence)
+            ? (lead->incident.history.count == 1 ? *lead->incident.history.items
+                                                 : lead->incident.input)
+            : buffer_view(&input);
     symbolise_log(&triage->symbols, evidence->log, &log);
-    ledger_record(ledger, &(struct sighting){
-                              triage->build, evidence->variant, &evidence->fault,
-                              buffer_view(&input), buffer_view(&input), buffer_view(&log), status,
-                              evidence->reproduced, evidence->tries, lead ? lead->seconds : 0,
-                              debug_form(&arena, triage->build, &evidence->sequence)});
+    ledger_record(
+        ledger, &(struct sighting){triage->build, evidence->variant, &evidence->fault,
+                                   buffer_view(&input), original, buffer_view(&log), status,
+                                   evidence->reproduced, evidence->tries, lead ? lead->seconds : 0,
+                                   debug_form(&arena, triage->build, &evidence->sequence)});
     if (evidence->reproduced) {
         learn(triage, &evidence->fault);
         ledger_note(ledger,
@@ -128,7 +139,9 @@ void evidence_repeat(struct triage *triage, struct evidence *evidence, double de
     struct arena arena = {0};
     struct evidence copy = *evidence;
     deadline = earlier(deadline, now() + repeat_seconds);
-    while (evidence->tries < CONFIRM_TRIES && strcmp(evidence->fault.class, "hang") != 0) {
+    while (evidence->tries <
+               (triage->build->target->kind == KIND_MODEL ? MODEL_TRIES : CONFIRM_TRIES) &&
+           strcmp(evidence->fault.class, "hang") != 0) {
         struct observation seen =
             probe_run(&triage->probe,
                       (struct trial){.variant = evidence->variant, .sequence = &evidence->sequence},
@@ -189,6 +202,21 @@ static bool adopt_if_it_holds(struct triage *triage, struct arena *arena, struct
     return true;
 }
 
+/* run-model has shrunk the trace already. A stall is too dear to show once more. */
+void evidence_take_smallest(struct triage *triage, struct arena *arena, struct evidence *evidence,
+                            double deadline) {
+    for (int i = 0;
+         i < MODEL_TRIES && evidence->fault.smallest && sequence_is_single(&evidence->sequence) &&
+         !bytes_equal(bytes_of(evidence->fault.smallest), *evidence->sequence.items);
+         i++) {
+        struct sequence smallest = sequence_of(arena, bytes_of(evidence->fault.smallest));
+        if (strcmp(evidence->fault.class, "hang") == 0)
+            evidence->sequence = smallest;
+        else if (!adopt_if_it_holds(triage, arena, evidence, smallest, deadline))
+            return;
+    }
+}
+
 /* False if the smaller input failed on its own. */
 static bool shrink_input(struct triage *triage, struct arena *arena, struct evidence *evidence,
                          struct goal goal, double deadline) {
@@ -229,8 +257,10 @@ void evidence_shrink(struct triage *triage, struct arena *arena, struct evidence
         if (shorter.count < evidence->sequence.count)
             adopt_if_it_holds(triage, arena, evidence, shorter, deadline);
     }
-    if (inputs_too && sequence_is_single(&evidence->sequence) &&
-        !shrink_input(triage, arena, evidence, goal, deadline) && !goal.one_at_a_time) {
+    if (triage->build->target->kind == KIND_MODEL)
+        evidence_take_smallest(triage, arena, evidence, deadline);
+    else if (inputs_too && sequence_is_single(&evidence->sequence) &&
+             !shrink_input(triage, arena, evidence, goal, deadline) && !goal.one_at_a_time) {
         goal.one_at_a_time = true;
         shrink_input(triage, arena, evidence, goal, deadline);
     }

@@ -38,6 +38,10 @@ void evidence_repeat(struct triage *triage, struct evidence *evidence, double de
 void evidence_shrink(struct triage *triage, struct arena *arena, struct evidence *evidence,
                      bool inputs_too, bool thorough, double deadline);
 
+/* Takes the trace that came with the fault, if that shows it too. */
+void evidence_take_smallest(struct triage *triage, struct arena *arena, struct evidence *evidence,
+                            double deadline);
+
 /* Finds out what a lead is. With SIGHT_CLEAN and a lead that was seen, it did not reproduce. */
 struct outcome investigate(struct triage *triage, const struct lead *lead, double deadline);
 

@@ -35,12 +35,17 @@ void suspect_hang(struct triage *triage, struct lead *lead) {
 }
 
 static void note_hang(struct triage *triage, struct lead *lead, const struct observation *seen) {
-    struct fault *fault = faults_seen(triage, &lead->arena, seen).items;
-    if (!is_confirmed(triage, fault))
-        evidence_record(triage,
-                        &(struct evidence){*fault, triage->solo.trial.variant,
-                                           triage->suspect_input, seen->log, 1, 1},
-                        lead, "new");
+    struct faults faults = faults_seen(triage, &lead->arena, seen);
+    const struct fault *fault = &faults.items[faults.count - 1]; /* a trace may meet others first */
+    for (size_t i = 0; i < faults.count; i++) {
+        struct evidence evidence = {
+            faults.items[i], triage->solo.trial.variant, triage->suspect_input, seen->log, 1, 1};
+        if (is_confirmed(triage, &evidence.fault))
+            continue;
+        if (&faults.items[i] == fault)
+            evidence_take_smallest(triage, &lead->arena, &evidence, 0);
+        evidence_record(triage, &evidence, lead, "new");
+    }
     const char *keys[] = {fault->id, lead->key};
     for (size_t i = 0; i < LENGTH(keys); i++)
         if (keys[i] && !strings_contain(triage->hang_keys, keys[i]))

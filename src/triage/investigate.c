@@ -85,13 +85,17 @@ static void confirm(struct inquiry *inquiry, struct evidence evidence) {
     struct triage *triage = inquiry->triage;
     const char *id = arena_copy(&triage->arena, bytes_of(evidence.fault.id));
     bool rechecked = inquiry->lead->recheck && strcmp(inquiry->lead->recheck, id) == 0;
+    bool of_model = triage->build->target->kind == KIND_MODEL;
     if (!rechecked && !sequence_is_single(&evidence.sequence))
         evidence_shrink(triage, &inquiry->arena, &evidence, false, false,
                         earlier(inquiry->deadline, now() + narrow_seconds));
     prefer_stored_input(inquiry, &evidence);
-    evidence_repeat(triage, &evidence, inquiry->deadline);
+    evidence_take_smallest(triage, &inquiry->arena, &evidence, inquiry->deadline);
+    if (!rechecked || !of_model)
+        evidence_repeat(triage, &evidence, inquiry->deadline);
     evidence_record(triage, &evidence, inquiry->lead, "new");
-    if (!rechecked && !is_class(&evidence.fault, "hang") && !is_class(&evidence.fault, "slow"))
+    if (!rechecked && !of_model && !is_class(&evidence.fault, "hang") &&
+        !is_class(&evidence.fault, "slow"))
         strings_add(&triage->arena, &triage->large, id);
 }
 

@@ -149,6 +149,8 @@ static json_t *describe(struct ledger *ledger, const struct sighting *sighting) 
         json_put_real(finding, "seconds_to_find", later(sighting->seconds, 0.001));
     describe_input(finding, sighting->input);
     json_put_text(finding, "input_debug", sighting->debug_form);
+    if (fault->fields)
+        json_object_update_new(finding, json_loads(fault->fields, 0, NULL));
     json_put_text(finding, "kind", fault->kind);
     json_put_text(finding, "signature", fault->signature);
     json_put_count(finding, "signature_version", SIGNATURE_VERSION);

@@ -83,12 +83,13 @@ static void run_command(const struct recipe *recipe, const char *program,
                           : "");
         buffer_add_text(recipe->script, *word ? shell_quote(arena, word) : "");
     }
-    buffer_printf(recipe->script,
-                  " <%s >/dev/null 2>\"$work/log\"\nstatus=$?\ncat \"$work/log\" >&2\n"
-                  "[ $status -eq 124 ] || [ $status -gt 128 ] ||\n"
-                  "    grep -qE 'Sanitizer: |runtime error: |panicked at |^Traceback |^goroutine ' "
-                  "\"$work/log\" || status=0\n",
-                  named ? "/dev/null" : "\"$work/input\"");
+    buffer_printf(
+        recipe->script,
+        " <%s >\"$work/output\" 2>\"$work/log\"\nstatus=$?\ncode=$status\ncat \"$work/log\" >&2\n"
+        "[ $status -eq 124 ] || [ $status -gt 128 ] ||\n"
+        "    grep -qE 'Sanitizer: |runtime error: |panicked at |^Traceback |^goroutine ' "
+        "\"$work/log\" || status=0\n",
+        named ? "/dev/null" : "\"$work/input\"");
 }
 
 /* Runs $program by the main that it has. */
@@ -190,8 +191,10 @@ static void from_cargo(const struct recipe *recipe) {
     STRINGS_ADD(arena, &words, "--manifest-path", cargo_manifest(arena, target->cargo));
     cargo_selection(arena, target, &words);
     buffer_printf(recipe->script,
-                  "\"${CC:-cc}\" -fPIC -c \"$here/reproduce_main.c\" -o \"$work/main.o\" && ar rc "
-                  "\"$work/libmain.a\" \"$work/main.o\" || exit 2\n"
+                  "\"${CC:-cc}\" -fPIC -c \"$here/reproduce_main.c\" -o \"$work/main.o\" &&\n"
+                  "    \"${CC:-cc}\" -fPIC -DFUZZGATE_EXPORT -x c -c \"$here/include/fuzzgate.h\" "
+                  "-o \"$work/oracles.o\" &&\n"
+                  "    ar rc \"$work/libmain.a\" \"$work\"/*.o || exit 2\n"
                   "host=$(rustc -vV | sed -n 's/^host: //p')\n"
                   "CUSTOM_LIBFUZZER_PATH=$work/libmain.a CUSTOM_LIBFUZZER_STD_CXX=none "
                   "CARGO_PROFILE_RELEASE_DEBUG=1 RUSTFLAGS=%s \\\n"
@@ -241,10 +244,32 @@ static void from_prebuilt(const struct recipe *recipe) {
     run_program(recipe);
 }
 
-static void from_command(const struct recipe *recipe) {
-    struct strings command = recipe->build->target->command;
+static void run_words(const struct recipe *recipe, struct strings command) {
     run_command(recipe, shell_quote(recipe->arena, command.items[0]),
                 (struct strings){command.items + 1, command.count - 1, 0});
+}
+
+static void from_command(const struct recipe *recipe) {
+    struct implementations all = recipe->build->target->implementations;
+    run_words(recipe, recipe->build->target->command);
+    if (all.count)
+        buffer_add_text(recipe->script, "first_code=$code\nmv \"$work/output\" \"$work/first\"\n");
+    for (size_t i = 1; i < all.count; i++) {
+        buffer_add_text(recipe->script, "if [ $status -eq 0 ]; then\n");
+        run_words(recipe, all.items[i].command);
+        buffer_add_text(recipe->script, "diff \"$work/first\" \"$work/output\" >&2 && [ $code -eq "
+                                        "$first_code ] || status=1\nfi\n");
+    }
+}
+
+/* Only the model knows which ids and fields to compare. */
+static void from_model(const struct recipe *recipe) {
+    buffer_printf(recipe->script,
+                  "command -v \"${FUZZGATE:-fuzzgate}\" >/dev/null || { echo 'A trace needs "
+                  "fuzzgate; FUZZGATE names it.' >&2; exit 2; }\n"
+                  "\"${FUZZGATE:-fuzzgate}\" probe --state \"$work\" %s "
+                  "\"$here/input\"\nstatus=$?\n[ $status -le 1 ] || exit 2\n",
+                  shell_quote(recipe->arena, recipe->build->target->name));
 }
 
 void recipe_write(struct buffer *script, struct arena *arena, struct project *project,
@@ -253,7 +278,7 @@ void recipe_write(struct buffer *script, struct arena *arena, struct project *pr
     static void (*const writers[])(const struct recipe *) = {
         [KIND_SOURCES] = from_sources, [KIND_BUILD] = from_script, [KIND_PREBUILT] = from_prebuilt,
         [KIND_CARGO] = from_cargo,     [KIND_GO] = from_go,        [KIND_PYTHON] = from_python,
-        [KIND_COMMAND] = from_command};
+        [KIND_COMMAND] = from_command, [KIND_MODEL] = from_model};
     const struct target *target = build->target;
     const char *landmark = build->sources.count ? build->sources.items[0] : CONFIG_NAME;
     buffer_add_text(script, script_start);

@@ -231,7 +231,8 @@ void signature_assign(struct arena *arena, const char *root, const struct target
                       struct fault *fault) {
     fault->place = place_of(arena, root, target, fault);
     if (!*fault->place)
-        fault->place = arena_printf(arena, "target %s", target->name);
+        fault->place = arena_printf(arena, "target %s%s%s", target->name, fault->key ? " | " : "",
+                                    fault->key ? fault->key : "");
     bool by_access = fault->access && strcmp(fault->family, "null-dereference") != 0;
     fault->signature = arena_printf(arena, "%s%s%s | %s", fault->family, by_access ? " " : "",
                                     by_access ? fault->access : "", fault->place);

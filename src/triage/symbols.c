@@ -132,6 +132,8 @@ static bool is_own(const struct frame *frame) {
                                           "/libstdc++-v3/",
                                           "fuzzgate-engine/",
                                           "/FuzzedDataProvider.h",
+                                          "/fuzzgate.h",
+                                          "/fuzzgate.rs",
                                           "/rustc/",
                                           "/rustlib/src/",
                                           "/rust/deps/",

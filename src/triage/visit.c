@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "build/model.h"
 #include "corpus/go_input.h"
 #include "drivers/environment.h"
 #include "drivers/guest.h"
@@ -17,6 +18,11 @@ static const double stack_seconds = 0.3; /* for a program that was told to abort
 
 static bool is_go(const struct visit *visit) {
     return visit->build->variants->engine == ENGINE_GO;
+}
+
+/* It keeps the limits itself. */
+static bool is_model(const struct visit *visit) {
+    return visit->build->variants->engine == ENGINE_MODEL;
 }
 
 static bool is_added_seeds(const struct visit *visit) {
@@ -57,6 +63,9 @@ static struct launch command_of(const struct visit *visit, struct arena *arena) 
         STRINGS_ADD(arena, &launch.argv, "-test.v", "-test.failfast",
                     arena_printf(arena, "-test.run=^%s$/%s", target_binary(target),
                                  is_added_seeds(visit) ? "^seed#" : "^[0-9]+$"));
+    else if (is_model(visit))
+        STRINGS_ADD(arena, &launch.argv, "replay", arena_printf(arena, "%g", visit->hang_limit),
+                    arena_printf(arena, "%" PRIu64, target->rss_limit));
     else
         STRINGS_ADD(arena, &launch.argv,
                     "-timeout=1000000", /* ours is watched from here; Atheris takes 0 literally */
@@ -170,20 +179,33 @@ static void fail_start(struct visit *visit) {
     buffer_release(&log);
 }
 
+static void read_model_ending(struct visit *visit) {
+    struct buffer log = {0};
+    int code = WIFEXITED(visit->wait_status) ? WEXITSTATUS(visit->wait_status) : MODEL_OBSTACLE;
+    log_tail(&visit->log, 0, &log);
+    if (code == MODEL_STALL)
+        visit->cause = CAUSE_HANG;
+    else if (code != MODEL_FAULT)
+        visit->obstacle = model_obstacle(&visit->arena, buffer_view(&log), visit->wait_status);
+    buffer_release(&log);
+}
+
 bool visit_poll(struct visit *visit) {
     if (!visit->pid)
         return true;
     bool over = process_ended(visit->pid, &visit->wait_status);
     read_progress(visit);
-    if (!over) {
+    if (!over && !is_model(visit))
         watch(visit);
+    if (!over)
         return false;
-    }
     visit->pid = 0;
     visit->clean =
         visit->wait_status == 0 &&
         (is_added_seeds(visit) ? visit->ended == visit->begun : visit->ended == visit->asked);
-    if (visit->clean || visit->begun)
+    if (!visit->clean && is_model(visit))
+        read_model_ending(visit);
+    if (visit->clean || visit->begun || is_model(visit))
         return true;
     if (WIFSIGNALED(visit->wait_status) && visit->cause == CAUSE_DEATH &&
         ++visit->failed_starts < MAX_FAILED_STARTS)

@@ -1,6 +1,6 @@
 /* What a process prints, in memory. Only its end is kept. */
-#ifndef FUZZGATE_DRIVERS_LOG_H
-#define FUZZGATE_DRIVERS_LOG_H
+#ifndef FUZZGATE_BASE_LOG_H
+#define FUZZGATE_BASE_LOG_H
 
 #include "base/error.h"
 

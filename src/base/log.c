@@ -1,12 +1,11 @@
-#include "drivers/log.h"
-
-#include "engine/protocol.h"
+#include "base/log.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-enum { NEWS_MAX_BYTES = 1 << 22 };
+enum { LOG_TAIL_BYTES = 1 << 18, NEWS_MAX_BYTES = 1 << 22 };
 
 bool log_reset(struct log *log, struct error *error) {
     int fd = log->open ? log->fd : memfd_create("fuzzgate-log", MFD_CLOEXEC);

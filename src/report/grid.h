@@ -1,0 +1,27 @@
+/* Tables that every format shows: a target's figures, and the replies of a finding side by side. */
+#ifndef FUZZGATE_REPORT_GRID_H
+#define FUZZGATE_REPORT_GRID_H
+
+#include "report/page.h"
+
+/* The first row has the headings. All rows are as long as that. */
+struct grid {
+    struct strings *items;
+    size_t count, capacity;
+    unsigned numbers; /* a bit for each column of them */
+};
+
+struct grids {
+    struct grid *items;
+    size_t count, capacity;
+};
+
+/* Its actions or counters, its metrics and its marks, as far as it has any. */
+struct grids grids_of_target(struct arena *arena, const json_t *target);
+/* It has no rows unless the finding comes from a comparison. */
+struct grid grid_of_comparison(struct arena *arena, const json_t *finding);
+
+/* In columns, with long cells wrapped. */
+void grid_put(struct page *page, int indent, struct grid grid);
+
+#endif

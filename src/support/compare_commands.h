@@ -1,0 +1,16 @@
+/* Compares what commands answered to one input. */
+#ifndef FUZZGATE_SUPPORT_COMPARE_COMMANDS_H
+#define FUZZGATE_SUPPORT_COMPARE_COMMANDS_H
+
+#include <stddef.h>
+
+struct answer {
+    const char *name;
+    int status;
+    int output; /* a file that holds what it wrote to stdout */
+};
+
+/* If they differ, it prints a report in the form of run-model's, and ends the process. */
+void answers_compare(const struct answer *answers, size_t count);
+
+#endif
