@@ -48,6 +48,7 @@ def _means() -> None:
         Entry(name, "fuzzgate", seconds, 1, off) for off in report.MEANS for name in UNSEEDED
     ]
     libraries.measure(entries)
+    defects.measure([hunt for trial in TRIALS for hunt in _hunts("fuzzgate", trial)])
     defects.measure([hunt for off in report.MEANS for hunt in _hunts("fuzzgate", 1, off)])
 
 

@@ -88,7 +88,7 @@ def _defects(half: str) -> str:
         notes = [f" ({n} of {count} missed)" if 0 < n < count else "" for n, count in misses]
         rows.append([name, *map("".join, zip(cells, notes, strict=True))])
     found = [sum(times[i] <= SECONDS for times in medians) for i in range(len(engines))]
-    if not stored(f"defects/fuzzgate/{half}/*"):
+    if not stored(f"defects/{PEER}/{half}/*"):
         return ""
     rows.append(["found", *(f"**{count} of {len(names)}**" for count in found)])
     return _table([f"{half} half, seconds", "clang", "gcc", "libFuzzer with sanitizers"], rows)

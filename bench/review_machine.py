@@ -54,7 +54,7 @@ def action(
         params["actor"] = data.draw(st.sampled_from(by(task)))
         machine.step(method, [{**params, "id": tasks[index]["id"]} for tasks in machine.tasks])
 
-    act.__name__ = method
+    act.__name__ = method.replace(".", "_")
     return precondition(lambda machine: bool(live(machine)))(rule(data=st.data())(act))
 
 

@@ -75,6 +75,7 @@ static void exchange(struct session *session, const struct value *method,
         *session->waiting_since = 0;
     enum trouble before = mishap->trouble;
     take_replies(session, mishap, views);
+    huddle_tend(&session->huddle, session->sides, session->count);
     if (warm && mishap->trouble == before)
         session->slowest = later(session->slowest, now() - started);
 }
@@ -250,6 +251,8 @@ bool session_end(struct session *session, struct mishap *mishap) {
     for (size_t i = 0; i < session->count; i++) {
         struct error refusal;
         session->views[i] = (struct view){0};
+        if (!session->sides[i].pid)
+            huddle_leave(&session->huddle);
         if (!session->sides[i].pid && !side_start(&session->sides[i], &refusal))
             return give_up(
                 session, i,

@@ -4,6 +4,7 @@
 
 #include "model/board.h"
 #include "model/difference.h"
+#include "model/huddle.h"
 #include "model/script.h"
 #include "model/side.h"
 #include "model/steps.h"
@@ -44,6 +45,7 @@ struct session {
     struct side sides[MAX_SIDES];
     struct view views[MAX_SIDES];
     struct side_limits limits;
+    struct huddle huddle;
     double slowest;                 /* of all replies but first ones */
     volatile double *waiting_since; /* may be NULL */
     uint64_t requests;

@@ -84,6 +84,9 @@ struct grid grid_of_comparison(struct arena *arena, const json_t *finding) {
 /* Takes up to `most` bytes, and no part of a character. */
 static struct bytes take_line(const char **rest, size_t most) {
     struct bytes line = {*rest, strnlen(*rest, most)};
+    const char *space = line.data[line.size] ? memrchr(line.data, ' ', line.size) : NULL;
+    if (space && space > line.data + most / 2)
+        line.size = (size_t)(space - line.data) + 1;
     while (line.size > 1 && (unsigned char)line.data[line.size] >> 6 == 2)
         line.size--;
     *rest += line.size;

@@ -94,7 +94,7 @@ def test_commands_are_compared_by_output_and_status(project):
     pair("cat; exit 4")
     assert "t exits with 4, and old with 0" in project.probe("x", code=1).finding["summary"]
     project.configure(targets={"t": {"command": ["cat"], "compare": ["olt"]}, "old": {"command": ["cat"]}})
-    assert "did you mean 'old'" in project("run", code=2).err
+    assert "is 'old'" in project("run", code=2).err
 
 
 @pytest.mark.parametrize(
