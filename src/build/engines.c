@@ -101,7 +101,8 @@ static void plan_coverage(struct builder *builder, struct build *build, enum eng
         build->obstacle = (struct obstacle){
             arena_printf(&builder->project->arena, "its coverage cannot be measured: %s",
                          build->engine_reason ? build->engine_reason : "it is built elsewhere"),
-            "let fuzzgate build it, with the native engine"};
+            build->target->kind == KIND_MODEL ? "see its actions in the receipt instead"
+                                              : "let fuzzgate build it, with the native engine"};
 }
 
 void engines_plan(struct builder *builder, struct build *build) {

@@ -142,7 +142,8 @@ static void word_divergence(const struct account *account, const char **key, con
                *path = difference_path(arena, &mishap->difference);
     *detail = outcome ? arena_printf(arena, "%s: %s, %s", request, sides_that(account, true),
                                      sides_that(account, false))
-                      : arena_printf(arena, "%s: %s%s%s in %s, %s in %s", request, path,
+                      : arena_printf(arena, "%s: %s%s%s in %s, %s in %s",
+                                     guard || of_patch ? request : account->method, path,
                                      *path ? " is " : "",
                                      value_print(arena, mishap->difference.values[0], BRIEF_BYTES),
                                      sides[0].name,

@@ -2,11 +2,19 @@
 #include "model/play.h"
 
 #include "model/choose.h"
+#include "model/describe.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { REST_MICROSECONDS = 2000, MAX_IDLE_EPISODES = 100 };
+enum { AGREEING_SHRINKS = 2, REQUESTS_PER_STEP = 6, MAX_OMENS = 4096 };
+
+/* The key of a mishap before it is shrunk, and what it became. */
+struct omen {
+    const struct value *key, *outcome;
+    int agreeing; /* negative once it has led to two outcomes */
+};
 
 struct fuzzing {
     struct play *play;
@@ -14,6 +22,10 @@ struct fuzzing {
     struct chooser chooser;
     struct arena lasting, episode;
     struct value *reported; /* keys */
+    struct {
+        struct omen *items;
+        size_t count, capacity;
+    } omens;
     struct buffer text;
 };
 
@@ -32,13 +44,47 @@ static void await_turn(struct fuzzing *fuzzing) {
     fuzzing->play->session->limits.seconds = board->patience_ms / 1e3;
 }
 
+static bool find_omen(struct fuzzing *fuzzing, struct steps steps, const struct mishap *mishap,
+                      bool at_reset, struct omen **omen) {
+    struct value *fault;
+    if (!describe_mishap(fuzzing->play->session, &fuzzing->episode, steps, mishap, at_reset,
+                         &fault))
+        return false;
+    for (size_t i = 0; i < fuzzing->omens.count && !*omen; i++)
+        *omen = value_equal(fuzzing->omens.items[i].key, value_get(fault, "key"))
+                    ? &fuzzing->omens.items[i]
+                    : NULL;
+    if (!*omen && fuzzing->omens.count < MAX_OMENS)
+        (*omen = LIST_PUSH(&fuzzing->lasting, &fuzzing->omens))->key =
+            value_copy(&fuzzing->lasting, value_get(fault, "key"));
+    return true;
+}
+
+/* A frequent fault must not use up the box: its repeats are shrunk only with what is left over. */
+static bool is_repeat(const struct fuzzing *fuzzing, const struct omen *omen) {
+    return omen && omen->agreeing >= AGREEING_SHRINKS &&
+           fuzzing->play->session->requests > REQUESTS_PER_STEP * fuzzing->board->steps;
+}
+
+static void note_outcome(struct fuzzing *fuzzing, struct omen *omen, const struct value *key) {
+    if (!omen->outcome)
+        omen->outcome = value_copy(&fuzzing->lasting, key);
+    omen->agreeing =
+        omen->agreeing >= 0 && value_equal(omen->outcome, key) ? omen->agreeing + 1 : -1;
+}
+
 /* A crash or a stall is told from others by more than its key, so each is handed over. */
 static bool hand_over(struct fuzzing *fuzzing, struct steps steps, const struct mishap *mishap,
                       bool at_reset) {
     struct play *play = fuzzing->play;
     struct board *board = fuzzing->board;
     bool shrinking = mishap->trouble < TROUBLE_CRASH;
+    struct omen *omen = NULL;
     board->mishaps++;
+    if (shrinking && !find_omen(fuzzing, steps, mishap, at_reset, &omen))
+        return false;
+    if (is_repeat(fuzzing, omen))
+        return true;
     board->slot = SLOT_SHRINKING;
     if (!play_account(play, steps, mishap, at_reset, shrinking))
         return false;
@@ -46,6 +92,8 @@ static bool hand_over(struct fuzzing *fuzzing, struct steps steps, const struct 
     /* One that did not show again is not in its final form. */
     bool settled = value_get(fault, "smallest") != NULL,
          news = !shrinking || !value_lists(fuzzing->reported, key->text);
+    if (omen && settled)
+        note_outcome(fuzzing, omen, key);
     if (news && shrinking)
         value_put(&fuzzing->lasting, fuzzing->reported, "", value_copy(&fuzzing->lasting, key));
     buffer_truncate(&fuzzing->text, 0);
