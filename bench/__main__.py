@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable
 from functools import partial
 
-from . import changes, crates, defects, libraries, overhead, report, stateful, subjects, upkeep
+from . import campaigns, changes, crates, defects, libraries, overhead, report, stateful, subjects, upkeep
 from .defects import Hunt
 from .libraries import Entry, one_per_core
 from .peers import PEERS, UNSANITIZED
@@ -84,6 +84,8 @@ PARTS: dict[str, Callable[[], None]] = {
     "means": _means,
     "long": _long,
     "memory": _memory,
+    "kills": campaigns.measure_kills,
+    "sharing": campaigns.measure_scale,
 }
 
 

@@ -29,7 +29,7 @@ def _start(project: Path, *flags: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def _mebibytes(pid: int, file: str, field: str) -> float:
+def mebibytes(pid: int, file: str, field: str) -> float:
     try:
         found = re.search(rf"^{field}:\s+(\d+)", Path(f"/proc/{pid}/{file}").read_text(), re.M)
     except OSError:
@@ -49,7 +49,7 @@ def cores(jobs: int, seed: int) -> Result:
     process = _start(project, f"--time={SECONDS}", f"--jobs={jobs}", f"--seed={seed}")
     time.sleep(SECONDS - 0.2)
     cpu = sum(map(int, _status(process.pid)[11:13])) / os.sysconf("SC_CLK_TCK")
-    peak = _mebibytes(process.pid, "status", "VmHWM")
+    peak = mebibytes(process.pid, "status", "VmHWM")
     process.wait()
     executions = ours.receipt(project, "report")["targets"][0]["executions"]
     return {"executions": executions, "cpu": cpu / SECONDS, "mebibytes": peak}
@@ -94,13 +94,13 @@ def engine_share() -> Result:
     }
 
 
-def _family(root: int) -> list[int]:
+def family(root: int) -> list[int]:
     pids = [int(path.name) for path in Path("/proc").glob("[0-9]*")]
     parents = {pid: int(_status(pid)[1]) for pid in pids}
-    family = [root]
-    for member in family:
-        family += [pid for pid in pids if parents[pid] == member]
-    return family
+    members = [root]
+    for member in members:
+        members += [pid for pid in pids if parents[pid] == member]
+    return members
 
 
 def memory() -> Result:
@@ -109,7 +109,7 @@ def memory() -> Result:
     samples = []
     for _ in range(MEMORY_MINUTES):
         time.sleep(60)
-        sizes = [_mebibytes(pid, "smaps_rollup", "Pss") for pid in _family(process.pid)]
+        sizes = [mebibytes(pid, "smaps_rollup", "Pss") for pid in family(process.pid)]
         samples.append((round(sum(sizes), 1), round(sizes[0], 1)))
     process.wait()
     return {"mebibytes": samples}

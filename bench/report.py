@@ -203,6 +203,26 @@ def _upkeep() -> str:
     return _table(["", "fuzzgate", "libFuzzer", "ratio"], rows)
 
 
+def _kills() -> str:
+    rows = [row for result in stored("campaigns/killed") for row in result["rows"]]
+    heading = ["state", "edges", "edges on disk", "findings", "findings on disk", "MiB"]
+    return _table(
+        ["minute", *heading], ([str(5 * n), *map(str, row)] for n, row in enumerate(rows, 1))
+    )
+
+
+def _sharing() -> str:
+    few, many = (_median(_values("campaigns/status", key)) * 1000 for key in ("few", "many"))
+    ten, hundred = (_median(_values(f"campaigns/merge-{n}", "seconds")) for n in (10, 100))
+    status = "`campaign status`: a fresh corpus, and a million files more"
+    merge = "`merge`: 10 and 100 shards, of 200 new inputs and one finding each"
+    rows = [
+        [status, f"{few:.1f} ms", f"{many:.1f} ms", f"{many / few:.1f}"],
+        [merge, f"{ten:.2f} s", f"{hundred:.2f} s", f"{hundred / ten:.1f}"],
+    ]
+    return _table(["", "small", "large", "ratio"], rows)
+
+
 def _sections() -> dict[str, str]:
     return {
         "branches-30": _branches(REAL, 30),
@@ -216,6 +236,8 @@ def _sections() -> dict[str, str]:
         "shallow": _shallow(),
         "overhead": _overhead(),
         "upkeep": _upkeep(),
+        "kills": _kills(),
+        "sharing": _sharing(),
     }
 
 

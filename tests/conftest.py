@@ -131,28 +131,56 @@ class Project:
         return self.git("rev-parse", "HEAD")
 
     def processes(self):
-        """Those that work in the project's folder and have not ended."""
+        """Those that work in the project's folder, or under it, and have not ended."""
         found = []
         for entry in Path("/proc").glob("[0-9]*"):
             try:
-                if (entry / "cwd").readlink() == self.root:
+                if (entry / "cwd").readlink().is_relative_to(self.root):
                     found.append(int(entry.name))
             except OSError:
                 continue
         return found
 
 
-def wait_for(condition, seconds=60):
+class Campaign:
+    def __init__(self, project, *words, **options):
+        self.project, self.options = project, options
+        self.started = project("campaign", "start", "--json", "--seed", 1, *words, **options).json
+        self.id = self.started["id"]
+
+    def __call__(self, verb, *words, **options):
+        return self.project("campaign", verb, self.id, *words, **{**self.options, **options})
+
+    def status(self):
+        return self("status", "--json").json
+
+    def until(self, condition):
+        return wait_for(lambda: condition(status := self.status()) and status, pause=0.1)
+
+    def wait(self, code=0):
+        return self("wait", "--json", code=code)
+
+
+def wait_for(condition, seconds=60, pause=0.01):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "the event did not come"
-        time.sleep(0.01)
+        time.sleep(pause)
     return value
 
 
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path.resolve() / "project")
+
+
+@pytest.fixture
+def campaign(project):
+    """Starts campaigns, and stops those that the test has left running."""
+    started = []
+    yield lambda *words, **options: started.append(Campaign(project, *words, **options)) or started[-1]
+    for one in started:
+        one("stop", code=None)
 
 
 @pytest.fixture(params=["clang-19", "gcc"])

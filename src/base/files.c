@@ -14,6 +14,7 @@
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum { READ_STEP_BYTES = 1 << 16, MAX_FOLDER_DEPTH = 64 };
@@ -49,10 +50,17 @@ bool write_all(int fd, struct bytes bytes) {
     return true;
 }
 
+/* Two machines or containers that share a folder may have the same process ids. */
+char *path_partial(struct arena *arena, const char *folder) {
+    static uint32_t salt;
+    salt = salt ? salt : random_number();
+    return arena_printf(arena, "%s/.partial-%d-%x", folder, (int)getpid(), salt);
+}
+
 static bool replace(const char *path, struct bytes contents, bool durable, struct error *error) {
     struct arena arena = {0};
     const char *folder = path_folder(&arena, path);
-    const char *partial = arena_printf(&arena, "%s/.partial-%d", folder, (int)getpid());
+    const char *partial = path_partial(&arena, folder);
     const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW;
     int fd = open(partial, flags, 0666);
     if (fd < 0 && errno == ENOENT && folder_make(folder, error))
@@ -301,4 +309,24 @@ int file_lock(const char *path, bool wait) {
         return -1;
     }
     return fd;
+}
+
+uint64_t path_free_bytes(const char *path) {
+    struct statfs disk;
+    return statfs(path, &disk) == 0 && disk.f_blocks
+               ? (uint64_t)disk.f_bavail * (uint64_t)disk.f_bsize
+               : UINT64_MAX;
+}
+
+bool path_is_on_network(const char *path) {
+    /* NFS, SMB, CIFS, SMB2, Ceph, AFS twice, Lustre, GPFS, BeeGFS, PanFS, OrangeFS */
+    static const uint32_t kinds[] = {0x6969,     0x517b,     0xff534d42, 0xfe534d42,
+                                     0x00c36400, 0x5346414f, 0x6b414653, 0x0bd00bd0,
+                                     0x47504653, 0x19830326, 0xaad7aaea, 0x20030528};
+    struct statfs disk;
+    bool known = statfs(path, &disk) == 0;
+    for (size_t i = 0; known && i < LENGTH(kinds); i++)
+        if ((uint32_t)disk.f_type == kinds[i])
+            return true;
+    return false;
 }

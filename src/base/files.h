@@ -49,6 +49,12 @@ const char *path_relative(const char *root, const char *path);
 const char *path_name(const char *path);
 char *path_folder(struct arena *arena, const char *path);
 
+/* A name in `folder` for a file that is still being written. */
+char *path_partial(struct arena *arena, const char *folder);
+/* UINT64_MAX if it is not known. */
+uint64_t path_free_bytes(const char *path);
+bool path_is_on_network(const char *path);
+
 /* Waits for an exclusive lock on `path`, which closing the result gives up. -1 on an error. */
 int file_lock(const char *path, bool wait);
 

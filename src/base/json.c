@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include "base/files.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -67,4 +68,41 @@ void json_write(struct buffer *out, const json_t *value) {
     char *text = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY);
     buffer_printf(out, "%s\n", text ? text : "null");
     free(text);
+}
+
+json_t *json_read_file(const char *path) {
+    enum { MAX_BYTES = 1 << 28 };
+    struct arena arena = {0};
+    struct bytes text = file_contents(&arena, path, MAX_BYTES);
+    json_t *value = json_loadb(text.data, text.size, 0, NULL);
+    arena_release(&arena);
+    if (json_is_object(value))
+        return value;
+    json_decref(value);
+    return NULL;
+}
+
+bool json_save(const char *path, const json_t *value, struct error *error) {
+    struct buffer text = {0};
+    json_write(&text, value);
+    bool ok = file_replace_lazily(path, buffer_view(&text), error);
+    buffer_release(&text);
+    return ok;
+}
+
+bool json_is_texts(const json_t *array) {
+    const json_t *item;
+    JSON_EACH(item, array)
+        if (!json_is_string(item))
+            return false;
+    return !array || json_is_array(array);
+}
+
+struct strings json_strings(struct arena *arena, const json_t *array) {
+    struct strings list = {0};
+    const json_t *item;
+    JSON_EACH(item, array)
+        if (json_is_string(item))
+            strings_add(arena, &list, json_string_value(item));
+    return list;
 }

@@ -2,7 +2,7 @@
 #ifndef FUZZGATE_BASE_JSON_H
 #define FUZZGATE_BASE_JSON_H
 
-#include "base/memory.h"
+#include "base/error.h"
 
 #include <jansson.h>
 
@@ -25,6 +25,14 @@ bool json_text_is(const json_t *object, const char *key, const char *text);
 
 /* Indented, with a final newline. */
 void json_write(struct buffer *out, const json_t *value);
+
+/* New; NULL if the file is missing, or is no JSON object. */
+json_t *json_read_file(const char *path);
+MUST_USE bool json_save(const char *path, const json_t *value, struct error *error);
+/* Whether it is absent, or an array of strings. */
+bool json_is_texts(const json_t *array);
+/* They stay the array's. */
+struct strings json_strings(struct arena *arena, const json_t *array);
 
 #define JSON_EACH(item, array)                                                                     \
     for (size_t item##_index = 0; ((item) = json_array_get(array, item##_index)); item##_index++)

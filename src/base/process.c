@@ -11,6 +11,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -236,9 +237,26 @@ bool task_poll(struct task *task, double deadline) {
 bool task_run(struct task *task, struct launch launch, double deadline, struct error *error) {
     if (!task_start(task, launch, error))
         return false;
+    task_wait(task, deadline);
+    return true;
+}
+
+bool task_start_fed(struct task *task, struct launch launch, struct bytes input,
+                    struct error *error) {
+    int fd = memfd_create("fuzzgate-stdin", MFD_CLOEXEC);
+    launch.fds[launch.fd_count].ours = fd;
+    launch.fds[launch.fd_count++].theirs = STDIN_FILENO;
+    bool ok = ((fd >= 0 && write_all(fd, input) && lseek(fd, 0, SEEK_SET) == 0) ||
+               error_system(error, "make", "a file in memory")) &&
+              task_start(task, launch, error);
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+void task_wait(struct task *task, double deadline) {
     while (!task_poll(task, deadline))
         events_wait(deadline, &task->output_fd, 1);
-    return true;
 }
 
 const char *command_output(struct arena *arena, struct launch launch) {

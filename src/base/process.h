@@ -1,4 +1,4 @@
-/* The only module that starts processes: from an argv, each in its own group, none outliving us. */
+/* Starts processes: from an argv, each in its own group, none outliving us. */
 #ifndef FUZZGATE_BASE_PROCESS_H
 #define FUZZGATE_BASE_PROCESS_H
 
@@ -54,6 +54,11 @@ bool task_poll(struct task *task, double deadline);
 /* Starts it and waits. False only if it could not be started. */
 MUST_USE bool task_run(struct task *task, struct launch launch, double deadline,
                        struct error *error);
+
+/* Starts it with `input` on its stdin. */
+MUST_USE bool task_start_fed(struct task *task, struct launch launch, struct bytes input,
+                             struct error *error);
+void task_wait(struct task *task, double deadline);
 
 static inline bool task_succeeded(const struct task *task) {
     return !task->timed_out && task->wait_status == 0;

@@ -205,8 +205,7 @@ static struct bytes read_messages(struct arena *arena, struct build *build, stru
 /* The next build puts its program under the same name. */
 static bool set_aside(struct arena *arena, struct variant *variant, const char *folder,
                       struct error *error) {
-    const char *made = variant->binary,
-               *partial = arena_printf(arena, "%s/.partial-%d", folder, (int)getpid());
+    const char *made = variant->binary, *partial = path_partial(arena, folder);
     variant->binary = arena_printf(arena, "%s/%s.%s", folder, path_name(made), variant->name);
     bool ok =
         folder_make(folder, error) &&

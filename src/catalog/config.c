@@ -20,8 +20,8 @@ const char *const engine_names[] = {"auto",  "native", "libfuzzer", "afl",   "ho
 const char *const kind_names[] = {"sources", "build",   "prebuilt", "cargo", "go",
                                   "python",  "command", "model",    NULL};
 const char *const mean_names[] = {MEAN_NAMES, NULL};
-const char box_too_long_hint[] = "a gate is for minutes; longer fuzzing is a campaign, and until "
-                                 "`fuzzgate campaign` exists, repeated runs build on one corpus";
+const char box_too_long_hint[] =
+    "a gate is for minutes; for longer, use `fuzzgate campaign start --time 8h`";
 
 static const struct key retention_keys[] = {
     KEY(retention, max_size, KEY_SIZE),

@@ -216,7 +216,8 @@ bool project_select(struct project *project, struct strings names, bool remember
 
 const char *project_command(struct project *project, const char *const *words) {
     struct strings command = {0};
-    size_t verb = strcmp(words[0], "findings") == 0 || strcmp(words[0], "corpus") == 0 ? 2 : 1;
+    size_t verb =
+        text_index(words[0], (const char *[]){"findings", "corpus", "campaign", NULL}) >= 0 ? 2 : 1;
     strings_add(&project->arena, &command, project->prefix.items[0]);
     for (size_t i = 0; i < verb; i++)
         strings_add(&project->arena, &command, words[i]);

@@ -3,7 +3,12 @@
 #include "base/text.h"
 #include "base/units.h"
 
-enum { MAX_JOBS = 1024, MAX_SHARDS = 100000 };
+enum {
+    MAX_JOBS = 1024,
+    MAX_SHARDS = 100000,
+    MAX_WORKERS = 1000,
+    CAMPAIGN_MAX_SECONDS = 366 * 86400
+};
 
 enum flag_type {
     FLAG_SWITCH,
@@ -59,8 +64,20 @@ static const struct flag flags[] = {
     {"--redact", "", "leave stacks, sources and inputs out, for a public repository", FLAG_SWITCH,
      AT(redact)},
     {"--ci", "FORGE", "also write workflows, for github or gitlab", FLAG_TEXT, AT(ci)},
-    {"--shard", "I/N", "take every Nth target, starting with the Ith", FLAG_SHARD, AT(shard)},
+    {"--shard", "I/N", "do the Ith of N parts: some targets, or some of one's effort", FLAG_SHARD,
+     AT(shard)},
     {"--fail-fast", "", "stop at the first new finding", FLAG_SWITCH, AT(fail_fast)},
+    {"--until-flat", "DURATION", "stop once no new edge has come for so long", FLAG_DURATION,
+     AT(until_flat)},
+    {"--on-finding", "COMMAND", "run by sh for each new finding, which is on its stdin as JSON",
+     FLAG_TEXT, AT(on_finding)},
+    {"--min-free", "SIZE", "stop when the disk has less room (default: 128MiB)", FLAG_SIZE,
+     AT(min_free)},
+    {"--on", "PLACE", "local or slurm", FLAG_TEXT, AT(on)},
+    {"--workers", "N", "jobs to submit to Slurm, each with --jobs cores (default: 1)", FLAG_COUNT,
+     AT(workers), MAX_WORKERS},
+    {"--watch", "", "keep showing it until it ends", FLAG_SWITCH, AT(watch)},
+    {"--follow", "", "keep printing until the campaign ends", FLAG_SWITCH, AT(follow)},
     {"--stats", "", "show what each means of the engine cost and gave", FLAG_SWITCH, AT(stats)},
     {"--dry-run", "", "print what would be done, and do nothing", FLAG_SWITCH, AT(dry_run)},
     {"--kind", "KIND", "only targets of this kind", FLAG_TEXT, AT(kind)},
@@ -115,7 +132,10 @@ static bool parse_shard(struct arena *arena, const char *text, struct shard *sha
     return error_hint(error, "write I/N, with I from 1 to N, as in 1/4");
 }
 
-static bool set_value(struct call *call, const struct flag *flag, const char *value) {
+static bool set_value(struct call *call, const struct subcommand *command, const struct flag *flag,
+                      const char *value) {
+    bool of_campaign = command && text_starts(command->name, "campaign");
+    double longest = of_campaign ? CAMPAIGN_MAX_SECONDS : (double)flag->most;
     void *field = (char *)&call->options + flag->offset;
     struct error *error = &call->error;
     if (!bytes_trim(bytes_of(value)).size)
@@ -124,11 +144,11 @@ static bool set_value(struct call *call, const struct flag *flag, const char *va
     case FLAG_DURATION:
         if (!parse_duration(value, field, error))
             return false;
-        if (!flag->most || *(double *)field <= (double)flag->most)
+        if (!flag->most || *(double *)field <= longest)
             return true;
-        error_usage(error, "'%s' is past the limit of %s", value,
-                    label_duration((double)flag->most).text);
-        return error_hint(error, "%s", box_too_long_hint);
+        error_usage(error, "'%s' is past the limit of %s", value, label_duration(longest).text);
+        return error_hint(error, "%s",
+                          of_campaign ? "a campaign is for at most a year" : box_too_long_hint);
     case FLAG_SIZE:
         return parse_size(value, field, error);
     case FLAG_COUNT:
@@ -162,7 +182,7 @@ static bool take_flag(struct call *call, const struct subcommand *command, struc
         value = value ? value + 1 : words.items[++*at];
         if (!value)
             return error_usage(&call->error, "%s needs a value: %s %s", name, name, flag->value);
-        return set_value(call, flag, value) || error_locate(&call->error, "%s", name);
+        return set_value(call, command, flag, value) || error_locate(&call->error, "%s", name);
     }
     error_usage(&call->error, "%s has no flag %s", command ? command->name : "fuzzgate", name);
     return error_suggest(&call->error, name, names.items);
@@ -181,7 +201,8 @@ static bool find_command(struct call *call, const char *typed, const struct subc
         const char *name = strchr(typed, ' ')
                                ? row->name
                                : arena_copy(&call->arena, bytes_until(bytes_of(row->name), " "));
-        if ((!strchr(typed, ' ') || text_starts(row->name, group)) && !strings_contain(names, name))
+        if (row->summary && (!strchr(typed, ' ') || text_starts(row->name, group)) &&
+            !strings_contain(names, name))
             strings_add(&call->arena, &names, name);
     }
     error_usage(&call->error, "there is no command '%s'", typed);
@@ -192,7 +213,7 @@ static bool check_count(struct call *call, const struct subcommand *command, con
     if (!command) {
         struct strings names = {0};
         for (const struct subcommand *row = commands; row->name; row++)
-            if (!typed || text_starts(row->name, typed))
+            if (row->summary && (!typed || text_starts(row->name, typed)))
                 strings_add(&call->arena, &names, row->name);
         error_usage(&call->error, typed ? "%s needs a subcommand" : "no command was given", typed);
         return typed
@@ -238,14 +259,16 @@ bool arguments_parse(struct call *call, struct strings words, const struct subco
 void arguments_help(struct page *page, const struct subcommand *command) {
     if (command) {
         page_line(page, STYLE_STRONG, "usage: fuzzgate %s %s", command->name, command->arguments);
-        page_line(page, STYLE_PLAIN, "  %s", command->summary);
+        page_line(page, STYLE_PLAIN, "  %s",
+                  command->summary ? command->summary : "for fuzzgate itself to call");
     } else {
         page_line(page, STYLE_STRONG, "usage: fuzzgate COMMAND [ARGUMENTS] [FLAGS]");
         page_line(page, STYLE_PLAIN,
                   "  fuzzes a project's harnesses inside a time box: pass, fail or inconclusive");
         page_end_line(page);
         for (const struct subcommand *row = commands; row->name; row++)
-            page_line(page, STYLE_PLAIN, "  %-18s %s", row->name, row->summary);
+            if (row->summary)
+                page_line(page, STYLE_PLAIN, "  %-18s %s", row->name, row->summary);
     }
     page_end_line(page);
     for (const struct flag *flag = flags; flag < flags + LENGTH(flags); flag++)

@@ -50,6 +50,17 @@ bool call_receipt(struct call *call, json_t **receipt) {
     return ok;
 }
 
+enum status call_show_receipt(struct call *call, json_t *receipt) {
+    json_decref(call->document);
+    call->document = receipt;
+    if (call->options.stats)
+        text_statistics(&call->page, receipt);
+    text_receipt(&call->page, receipt);
+    if (json_text_is(receipt, "verdict", "pass") || json_text_is(receipt, "verdict", "skipped"))
+        return STATUS_PASS;
+    return json_text_is(receipt, "verdict", "fail") ? STATUS_FAIL : STATUS_INCONCLUSIVE;
+}
+
 bool call_target(struct call *call, const char *name, const struct target **target) {
     struct targets selected;
     if (!project_select(&call->project, (struct strings){&name, 1, 0}, true, &selected,

@@ -17,15 +17,16 @@ enum status {
 
 struct options {
     struct project_options project;
-    bool coverage, save_baseline, redact, json, stats, raw, help, dry_run, fail_fast, include_held;
-    double time, build_time;
-    uint64_t jobs, runs, episodes, steps, seed, request;
+    bool coverage, save_baseline, redact, json, stats, raw, help, dry_run, fail_fast, include_held,
+        watch, follow;
+    double time, build_time, until_flat;
+    uint64_t jobs, runs, episodes, steps, seed, request, workers, min_free;
     bool has_seed;
     struct shard {
         uint64_t index, count;
     } shard;
     const char *engine, *kind, *posture, *tag, *format, *output, *reason, *until, *good, *bad,
-        *status, *target, *base, *repository, *commit, *api_url, *ci;
+        *status, *target, *base, *repository, *commit, *api_url, *ci, *on, *on_finding;
     struct retention retention;
 };
 
@@ -43,9 +44,9 @@ struct call {
 };
 
 struct subcommand {
-    const char *name, *arguments, *summary;
-    const char *flags;  /* its own, separated by spaces */
-    size_t least, most; /* of arguments */
+    const char *name, *arguments, *summary; /* no summary: fuzzgate alone calls it */
+    const char *flags;                      /* its own, separated by spaces */
+    size_t least, most;                     /* of arguments */
     enum status (*run)(struct call *call);
 };
 
@@ -64,6 +65,12 @@ MUST_USE bool call_open_builder(struct call *call, struct builder *builder,
 /* New: the receipt that the first argument names, or the last one; redacted if that was asked for.
  */
 MUST_USE bool call_receipt(struct call *call, json_t **receipt);
+
+/* What the flags ask of the gate. */
+MUST_USE bool call_request(struct call *call, enum mode mode, struct request *request);
+/* Each makes that the command's output, and returns its status. The second takes over `receipt`. */
+enum status call_show_plan(struct call *call, struct gate *gate);
+enum status call_show_receipt(struct call *call, json_t *receipt);
 
 /* Writes the workflows for `--ci`. */
 MUST_USE bool write_workflows(struct call *call);
@@ -107,5 +114,16 @@ enum status command_corpus_add(struct call *call);
 enum status command_corpus_minimize(struct call *call);
 enum status command_corpus_prune(struct call *call);
 enum status command_corpus_export(struct call *call);
+enum status command_corpus_push(struct call *call);
+enum status command_corpus_pull(struct call *call);
+enum status command_merge(struct call *call);
+enum status command_campaign_start(struct call *call);
+enum status command_campaign_status(struct call *call);
+enum status command_campaign_log(struct call *call);
+enum status command_campaign_stop(struct call *call);
+enum status command_campaign_resume(struct call *call);
+enum status command_campaign_wait(struct call *call);
+enum status command_campaign_work(struct call *call);
+enum status command_campaign_leg(struct call *call);
 
 #endif

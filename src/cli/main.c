@@ -45,6 +45,15 @@ static void fill_standard_streams(void) {
         close(fd);
 }
 
+/* A broken one is no reason not to say what the machine can do, or to lose hold of a campaign. */
+static bool needs_configuration(const struct subcommand *command) {
+    static const char *const others[] = {"doctor",          "init",
+                                         "campaign status", "campaign log",
+                                         "campaign stop",   "campaign resume",
+                                         "campaign wait",   NULL};
+    return text_index(command->name, others) < 0;
+}
+
 static enum status dispatch(struct call *call, struct strings words) {
     const struct subcommand *command;
     if (words.count == 1 &&
@@ -62,9 +71,8 @@ static enum status dispatch(struct call *call, struct strings words) {
     process_adopt_orphans();
     if (!events_start(&call->error))
         return STATUS_ERROR;
-    /* A broken configuration is no reason not to say what the machine can do. */
     if (!project_open(&call->project, &call->options.project, &call->error) &&
-        ((command->run != command_doctor && command->run != command_init) || !call->project.root))
+        (needs_configuration(command) || !call->project.root))
         return STATUS_ERROR;
     enum status status = command->run(call);
     if (status == STATUS_ERROR || !call->ledger.failed)

@@ -5,7 +5,7 @@
 #include "gate/receipt.h"
 #include "report/text.h"
 
-static bool make_request(struct call *call, enum mode mode, struct request *request) {
+bool call_request(struct call *call, enum mode mode, struct request *request) {
     const struct options *options = &call->options;
 
     *request = (struct request){.mode = mode,
@@ -29,7 +29,7 @@ static bool make_request(struct call *call, enum mode mode, struct request *requ
            error_locate(&call->error, "--engine");
 }
 
-static enum status show_plan(struct call *call, struct gate *gate) {
+enum status call_show_plan(struct call *call, struct gate *gate) {
     json_decref(call->document);
     call->document = receipt_of_plan(gate);
     text_plan(&call->page, call->document);
@@ -42,30 +42,21 @@ static enum status show_receipt(struct call *call, struct gate *gate) {
     bool ok = gate_run(gate, &receipt, &call->error);
     if (!receipt)
         return STATUS_ERROR;
-    json_decref(call->document);
-    call->document = receipt;
-    if (call->options.stats)
-        text_statistics(&call->page, receipt);
-    text_receipt(&call->page, receipt);
-    if (!ok)
-        return STATUS_ERROR;
-    return json_text_is(receipt, "verdict", "pass") || json_text_is(receipt, "verdict", "skipped")
-               ? STATUS_PASS
-           : json_text_is(receipt, "verdict", "fail") ? STATUS_FAIL
-                                                      : STATUS_INCONCLUSIVE;
+    enum status status = call_show_receipt(call, receipt);
+    return ok ? status : STATUS_ERROR;
 }
 
 static enum status run_gate(struct call *call, enum mode mode, bool only_build) {
     struct terminal terminal;
     struct request request;
     struct gate gate;
-    if (!make_request(call, mode, &request))
+    if (!call_request(call, mode, &request))
         return STATUS_ERROR;
     request.for_fuzzing = only_build;
     bool ok = gate_plan(&gate, &call->project, request, terminal_open(&terminal), &call->error) &&
               (!only_build || gate_build(&gate, &call->error));
     enum status status = !ok                         ? STATUS_ERROR
-                         : only_build || request.dry ? show_plan(call, &gate)
+                         : only_build || request.dry ? call_show_plan(call, &gate)
                                                      : show_receipt(call, &gate);
     terminal_close(&terminal);
     gate_close(&gate);

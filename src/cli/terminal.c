@@ -47,6 +47,12 @@ static void draw(struct terminal *terminal, struct page *page, struct page *pass
     buffer_release(&passing->text);
 }
 
+static size_t usable_rows(void) {
+    struct winsize size = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    return size.ws_row > 4 ? size.ws_row - 1U : 23;
+}
+
 static void on_building(void *context, size_t done, size_t all) {
     struct terminal *terminal = context;
     struct page page = erase(terminal), passing = {0};
@@ -66,7 +72,6 @@ static void on_building(void *context, size_t done, size_t all) {
 static void on_fuzzing(void *context, const json_t *receipt) {
     struct terminal *terminal = context;
     struct page page = erase(terminal), passing = {.colour = page.colour};
-    struct winsize size = {0};
     if (!terminal->told_fuzzing) {
         page_line(&page, STYLE_FAINT, "fuzzing for %s on %" PRIu64 " core%s, with --seed %" PRIu64,
                   label_duration(json_seconds(json_object_get(receipt, "seconds"), "box")).text,
@@ -77,8 +82,7 @@ static void on_fuzzing(void *context, const json_t *receipt) {
     terminal->told_fuzzing = true;
     live_news(&terminal->live, &page, receipt);
     if (terminal->redraws) {
-        ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-        live_table(&terminal->live, &passing, receipt, size.ws_row > 4 ? size.ws_row - 1U : 23);
+        live_table(&terminal->live, &passing, receipt, usable_rows());
         draw(terminal, &page, &passing);
     } else if (now() >= terminal->next_lines) {
         live_lines(&terminal->live, &page, receipt);
@@ -99,4 +103,18 @@ void terminal_close(struct terminal *terminal) {
         page_end_line(&page);
     terminal_say(&page);
     live_release(&terminal->live);
+}
+
+void terminal_show(struct terminal *terminal,
+                   void (*write)(struct page *page, const json_t *item, size_t rows),
+                   const json_t *item) {
+    struct page page = erase(terminal), passing = {.colour = page.colour};
+    if (terminal->redraws) {
+        write(&passing, item, usable_rows());
+        draw(terminal, &page, &passing);
+    } else if (now() >= terminal->next_lines) {
+        write(&page, item, SIZE_MAX);
+        terminal->next_lines = now() + line_seconds;
+    }
+    terminal_say(&page);
 }

@@ -19,6 +19,10 @@ bool wants_colour(int fd);
 void terminal_say(struct page *page);
 
 struct observer terminal_open(struct terminal *terminal);
+/* Replaces what it showed last; where it cannot, it shows it only now and then. */
+void terminal_show(struct terminal *terminal,
+                   void (*write)(struct page *page, const json_t *item, size_t rows),
+                   const json_t *item);
 void terminal_close(struct terminal *terminal);
 
 #endif

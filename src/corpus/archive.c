@@ -114,7 +114,8 @@ bool parcel_open(struct parcel *parcel, const char *path, struct error *error) {
         return false;
     if (!form)
         return true;
-    parcel->partial = arena_printf(&parcel->arena, "%s/.partial-archive-%d", folder, (int)getpid());
+    parcel->partial =
+        arena_printf(&parcel->arena, "%s-archive", path_partial(&parcel->arena, folder));
     parcel->archive = archive_write_new();
     return (archive_write_set_format(parcel->archive, form->format) == ARCHIVE_OK &&
             archive_write_add_filter(parcel->archive, form->filter) >= ARCHIVE_WARN &&

@@ -53,7 +53,7 @@ static bool open_fuzzer(struct fleet *fleet, struct effort *effort, struct error
         .seeds = effort->driver->guest ? entrant->review.fit : entrant->seeds,
         .corpus_folder = entrant->corpus_folder,
         .log_folder = gate->folder,
-        .seed = gate->request.seed,
+        .seed = gate->request.seed + gate->seed_offset,
         .runs = gate->request.runs,
         .episodes = gate->request.episodes ? gate->request.episodes : entrant->target->episodes,
         .steps = gate->request.steps ? gate->request.steps : entrant->target->steps,
@@ -133,6 +133,10 @@ static double tend_workers(struct fleet *fleet) {
     struct gate *gate = fleet->gate;
     bool wanted = false, at_rest = true, abandon = events_interrupt() || gate->ledger.failed;
     gate->cut_short |= gate->request.fail_fast && !fleet->stopping && receipt_fails(gate);
+    if (gate->has_enough && now() < fleet->fuzz_end) {
+        fleet->fuzz_end = now();
+        fleet->hard_end = fleet->fuzz_end + triage_grace;
+    }
     if (!fleet->stopping && (now() >= fleet->fuzz_end || gate->cut_short || abandon))
         fleet->stopping = now();
     double next = fleet->stopping ? now() + closing_tick_seconds

@@ -28,9 +28,7 @@ static bool is_among(struct targets targets, const struct target *target) {
 
 static void enter_targets(struct gate *gate, struct targets selected) {
     struct arena *arena = &gate->project->arena;
-    const struct request *request = &gate->request;
     struct targets all = {0};
-    size_t turn = 0;
     for (size_t i = 0; i < gate->project->config.targets.count; i++)
         *LIST_PUSH(arena, &all) = gate->project->config.targets.items[i];
     for (size_t i = 0; i < selected.count; i++)
@@ -45,10 +43,27 @@ static void enter_targets(struct gate *gate, struct targets selected) {
             entrant->absence = arena_printf(arena, "held: %s", target->reason);
         else if (!is_among(selected, target))
             entrant->absence = "not selected";
-        else if (request->shards && turn++ % request->shards != request->shard - 1)
-            entrant->absence = arena_printf(arena, "not selected: it is in shard %zu/%zu",
-                                            (turn - 1) % request->shards + 1, request->shards);
     }
+}
+
+static size_t taking_part(const struct gate *gate) {
+    size_t count = 0;
+    for (size_t i = 0; i < gate->count; i++)
+        count += !gate->items[i].absence;
+    return count;
+}
+
+/* With more shards than targets, several fuzz one target, each from another seed. */
+static void take_shard(struct gate *gate) {
+    struct request *request = &gate->request;
+    size_t groups = request->shards < taking_part(gate) ? request->shards : taking_part(gate),
+           turn = 0;
+    for (size_t i = 0; groups && i < gate->count; i++)
+        if (!gate->items[i].absence && turn++ % groups != (request->shard - 1) % groups)
+            gate->items[i].absence =
+                arena_printf(&gate->project->arena, "not selected: it is in shard %zu/%zu",
+                             (turn - 1) % groups + 1, request->shards);
+    gate->seed_offset = groups ? (uint64_t)((request->shard - 1) / groups) << 32 : 0;
 }
 
 static bool load_files(struct gate *gate, struct entrant *entrant, struct error *error) {
@@ -115,10 +130,6 @@ static void take_up_build(struct gate *gate, struct entrant *entrant) {
 static bool check_box(const struct request *request, size_t targets, struct error *error) {
     size_t engines = request->engines ? (size_t)__builtin_popcount(request->engines) : 1;
     size_t turns = (targets * engines + request->jobs - 1) / request->jobs;
-    if (request->shards && targets == 0) {
-        error_usage(error, "shard %zu/%zu has no target", request->shard, request->shards);
-        return error_hint(error, "use no more shards than there are targets");
-    }
     if (request->mode != MODE_RUN || request->box >= (double)turns * floor_seconds)
         return true;
     error_usage(
@@ -139,7 +150,8 @@ const char *gate_check_name(struct gate *gate) {
 static bool find_scope(struct gate *gate, struct error *error) {
     struct project *project = gate->project;
     const char *flow = project->config.flow, *current = getenv("CURRENT_FLOW");
-    if (flow && current && *current && strcmp(flow, current) != 0 && !gate->request.for_fuzzing)
+    if (flow && current && *current && strcmp(flow, current) != 0 && !gate->request.for_fuzzing &&
+        !gate->request.leg)
         gate->skipped =
             arena_printf(&project->arena,
                          "skipped (out-of-scope): CURRENT_FLOW is %s, and this gate belongs to %s",
@@ -153,13 +165,6 @@ static bool find_scope(struct gate *gate, struct error *error) {
     return true;
 }
 
-static size_t taking_part(const struct gate *gate) {
-    size_t count = 0;
-    for (size_t i = 0; i < gate->count; i++)
-        count += !gate->items[i].absence;
-    return count;
-}
-
 bool gate_plan(struct gate *gate, struct project *project, struct request request,
                struct observer observer, struct error *error) {
     struct targets selected;
@@ -171,6 +176,7 @@ bool gate_plan(struct gate *gate, struct project *project, struct request reques
     if (!project_select(project, request.names, !request.dry, &selected, error))
         return false;
     enter_targets(gate, selected);
+    take_shard(gate);
     /* How many targets a change selects is known only once they are built. */
     if (!check_box(&request, request.base && taking_part(gate) ? 1 : taking_part(gate), error) ||
         !find_scope(gate, error) || !known_load(&project->arena, &known, error) ||
@@ -222,15 +228,8 @@ bool gate_build(struct gate *gate, struct error *error) {
 }
 
 static void store_receipt(struct gate *gate, const json_t *receipt) {
-    struct buffer text = {0};
-    struct error error;
-    json_write(&text, receipt);
-    ledger_note(&gate->ledger,
-                file_replace_lazily(path_join(&gate->project->arena, gate->folder, "receipt.json"),
-                                    buffer_view(&text), &error) &&
-                    store_put_run(gate->ledger.store, receipt, &error),
-                &error);
-    buffer_release(&text);
+    if (!gate->request.leg)
+        ledger_put_run(&gate->ledger, receipt);
 }
 
 void gate_checkpoint(struct gate *gate) {
@@ -271,6 +270,14 @@ static bool replay(struct gate *gate, struct error *error) {
     return true;
 }
 
+static struct retention retention_of(const struct gate *gate, const struct target *target) {
+    struct retention own = target->retention,
+                     usual = gate->request.leg ? gate->request.leg->retention : own;
+    return (struct retention){own.max_size ? own.max_size : usual.max_size,
+                              own.max_count ? own.max_count : usual.max_count,
+                              own.max_age ? own.max_age : usual.max_age};
+}
+
 static void apply_retention(struct gate *gate) {
     for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++) {
         struct upkeep upkeep;
@@ -278,10 +285,11 @@ static void apply_retention(struct gate *gate) {
         if (!entrant->tally.executions || entrant->falls_back || events_interrupt() ||
             gate->ledger.failed)
             continue;
+        double deadline = gate->request.leg ? now() + later(retention_grace, gate->request.box / 4)
+                                            : gate->started + gate->request.box + retention_grace;
         ledger_note(&gate->ledger,
-                    upkeep_prune(
-                        &gate->ledger, entrant->target, &entrant->build, entrant->target->retention,
-                        gate->started + gate->request.box + retention_grace, &upkeep, &error),
+                    upkeep_prune(&gate->ledger, entrant->target, &entrant->build,
+                                 retention_of(gate, entrant->target), deadline, &upkeep, &error),
                     &error);
         entrant->pruned = upkeep.before.files - upkeep.after.files;
         entrant->tally.corpus -=
@@ -289,16 +297,29 @@ static void apply_retention(struct gate *gate) {
     }
 }
 
+const char *gate_new_id(struct arena *arena) {
+    return arena_printf(arena, "%s-%06x", label_utc("%Y%m%d-%H%M%S").text,
+                        random_number() & 0xffffff);
+}
+
 bool gate_run(struct gate *gate, json_t **receipt, struct error *error) {
     struct project *project = gate->project;
 
-    gate->id = arena_printf(&project->arena, "%s-%06x", label_utc("%Y%m%d-%H%M%S").text,
-                            random_number() & 0xffffff);
-    gate->folder = arena_printf(&project->arena, "%s/runs/%s", project->state, gate->id);
+    const struct leg *leg = gate->request.leg;
+    gate->id = gate_new_id(&project->arena);
+    gate->folder = leg ? path_join(&project->arena, leg->folder, "logs")
+                       : arena_printf(&project->arena, "%s/runs/%s", project->state, gate->id);
     *receipt = NULL;
     if (!ledger_open(&gate->ledger, project, error) ||
-        !inbox_open(&gate->inbox, project, gate->id, error) || !gate_build(gate, error))
+        !inbox_open(&gate->inbox, &project->arena, leg ? leg->folder : project->state, gate->id,
+                    error) ||
+        !gate_build(gate, error))
         return false;
+    if (leg) {
+        gate->ledger.commit = leg->commit;
+        gate->ledger.dirty = leg->dirty;
+        gate->ledger.keeps_open = true;
+    }
     for (size_t i = 0; i < gate->count; i++)
         if (entrant_is_fit(&gate->items[i]) && !figures_open(gate, &gate->items[i], error))
             return false;

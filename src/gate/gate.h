@@ -8,6 +8,14 @@
 
 enum mode { MODE_RUN, MODE_REPLAY };
 
+/* A run that is one part of a campaign. It stores no receipt of its own. */
+struct leg {
+    const char *folder; /* for its logs and its inbox */
+    const char *commit; /* of the code that was copied; may be NULL */
+    bool dirty;
+    struct retention retention; /* where a target has no such limit */
+};
+
 struct request {
     enum mode mode;
     struct strings names;
@@ -16,10 +24,11 @@ struct request {
     uint64_t seed, runs;
     uint64_t episodes, steps; /* of a model; its target's if 0 */
     bool include_held;
-    size_t shard, shards; /* from 1; 0 for all */
-    unsigned engines;     /* override each target's */
-    const char *base;     /* may be NULL */
-    bool coverage;        /* measure it, even where nothing asks for it */
+    size_t shard, shards;  /* from 1; 0 for all */
+    unsigned engines;      /* override each target's */
+    const char *base;      /* may be NULL */
+    bool coverage;         /* measure it, even where nothing asks for it */
+    const struct leg *leg; /* may be NULL */
     bool fail_fast, dry;
     bool for_fuzzing; /* builds what a run needs, whatever the mode */
 };
@@ -83,6 +92,7 @@ struct gate {
     struct inbox inbox;
     struct builder builder;
     const char *id, *folder;
+    uint64_t seed_offset; /* tells it from other shards of the same target */
     struct entrant *items;
     size_t count, capacity;
     double began;   /* the command */
@@ -93,8 +103,13 @@ struct gate {
     struct change change; /* its commit is NULL without a base */
     struct base base;
     json_t *baseline, *coverage;
-    bool cut_short; /* by --fail-fast */
+    bool cut_short;  /* by --fail-fast */
+    bool has_enough; /* the observer may set this, which ends the box now */
 };
+
+/* Ids start with their time, in so many bytes. */
+enum { RUN_ID_TIME_BYTES = 15 };
+const char *gate_new_id(struct arena *arena);
 
 /* "gate:fuzz", behind the flow if there is one. */
 const char *gate_check_name(struct gate *gate);

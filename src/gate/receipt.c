@@ -4,6 +4,7 @@
 #include "base/git.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "gate/conclusion.h"
 #include "gate/figures.h"
 #include "gate/verdict.h"
 
@@ -28,12 +29,6 @@ static void put_measured(json_t *object, const char *key, uint64_t count) {
         json_put_count(object, key, count);
 }
 
-static void put_why(json_t *object, struct obstacle why) {
-    json_put_text(object, "reason", why.reason);
-    json_put_text(object, "fix", why.fix && *why.fix ? why.fix : NULL);
-    json_put_text(object, "output", why.output);
-}
-
 static const char *method_of(struct arena *arena, const struct entrant *entrant) {
     struct strings names = {0};
     for (size_t i = 0; i < entrant->effort_count; i++)
@@ -53,12 +48,6 @@ static void put_tools(struct arena *arena, json_t *object, const struct entrant 
     json_object_set_new(object, "sanitizers", sanitizers);
 }
 
-/* The own engine of Go, Python or a model is no fallback, and needs no reason given. */
-static bool has_fallen_back(const struct entrant *entrant) {
-    return entrant->build.engine_reason && !entrant_has(entrant, &go_driver) &&
-           !entrant_has(entrant, &atheris_driver) && !entrant_has(entrant, &model_driver);
-}
-
 static json_t *notes_of(struct arena *arena, const struct gate *gate,
                         const struct entrant *entrant) {
     const struct tally *tally = &entrant->tally;
@@ -72,7 +61,8 @@ static json_t *notes_of(struct arena *arena, const struct gate *gate,
                 "%" PRIu64 " of %" PRIu64
                 " replayed from the grown corpus; `fuzzgate corpus minimize` makes it smaller",
                 tally->inherited_replayed, tally->inherited));
-    if (has_fallen_back(entrant) && gate->request.mode == MODE_RUN)
+    if (is_fallback(method_of(arena, entrant), entrant->build.engine_reason) &&
+        gate->request.mode == MODE_RUN)
         json_push_text(notes, arena_printf(arena, "%s, because %s", method_of(arena, entrant),
                                            entrant->build.engine_reason));
     if (entrant->on_base && entrant->on_base->obstacle.reason)
@@ -231,89 +221,6 @@ static json_t *warnings_of(struct arena *arena, const struct gate *gate, const j
     return warnings;
 }
 
-static const char *claim_of(struct arena *arena, const struct gate *gate, const json_t *targets,
-                            const char *verdict) {
-    struct strings absent = {0}, weaker = {0};
-    uint64_t executions = 0, sanitized = 0, ran = 0;
-    const json_t *target;
-    JSON_EACH(target, targets) {
-        executions += json_count(target, "executions");
-        sanitized += json_count(target, "sanitized_executions");
-        ran += json_count(target, "executions") > 0;
-        if (json_count(target, "executions") && gate->request.mode == MODE_RUN &&
-            (json_text_is(target, "engine", "blind") || json_text_is(target, "engine", "property")))
-            strings_add(arena, &weaker, json_text(target, "name"));
-        if (!json_count(target, "executions"))
-            strings_add(arena, &absent, json_text(target, "name"));
-    }
-    const char *shows = strcmp(verdict, "pass") == 0
-                            ? "That none of them met a new defect does not show that there is none."
-                        : strcmp(verdict, "fail") == 0
-                            ? "The findings are what they met; there may be more."
-                            : "That is too little to say anything about the code.";
-    if (weaker.count)
-        shows = arena_printf(arena, "%s Blind, with no coverage to guide it: %s.", shows,
-                             strings_join(arena, weaker, ", "));
-    return arena_printf(
-        arena, "%s %" PRIu64 " target%s with %s executions, %s of them under sanitizers. %s%s%s%s",
-        gate->request.mode == MODE_RUN ? "Fuzzed" : "Replayed, without fuzzing, the seeds of", ran,
-        plural(ran), label_count(executions).text, label_count(sanitized).text, shows,
-        absent.count ? " Not run: " : "", strings_join(arena, absent, ", "),
-        absent.count ? "." : "");
-}
-
-/* Each configured metric, at its worst: "; accuracy:0.9991". With several targets, under their
- * names. */
-static const char *metrics_of(struct arena *arena, const json_t *targets) {
-    struct strings parts = {0};
-    const json_t *target, *row;
-    size_t having = 0;
-    JSON_EACH(target, targets)
-        having += json_object_get(target, "metrics") != NULL;
-    JSON_EACH(target, targets)
-        JSON_EACH(row, json_object_get(target, "metrics")) {
-            struct strings worst = {0};
-            if (json_object_get(row, "min") && json_object_get(row, "lowest"))
-                strings_add(arena, &worst, arena_printf(arena, "%g", json_seconds(row, "lowest")));
-            if (json_object_get(row, "max") && json_object_get(row, "highest"))
-                strings_add(arena, &worst, arena_printf(arena, "%g", json_seconds(row, "highest")));
-            if (json_object_get(row, "min") || json_object_get(row, "max"))
-                strings_add(arena, &parts,
-                            arena_printf(arena, "; %s%s%s:%s",
-                                         having > 1 ? json_text(target, "name") : "",
-                                         having > 1 ? "." : "", json_text(row, "name"),
-                                         worst.count ? strings_join(arena, worst, "..") : "none"));
-        }
-    return strings_join(arena, parts, "");
-}
-
-static const char *evidence_of(struct arena *arena, const struct gate *gate, const json_t *targets,
-                               size_t crashes, double used, const char *reason) {
-    struct strings methods = {0};
-    uint64_t corpus = 0;
-    const json_t *target;
-    bool fuzzed = gate->request.mode == MODE_RUN;
-    JSON_EACH(target, targets) {
-        const struct entrant *entrant = &gate->items[target_index];
-        corpus += json_count(target, fuzzed ? "corpus" : "seeds_replayed");
-        for (size_t i = 0; json_count(target, "executions") && i < entrant->effort_count; i++) {
-            const char *method = fuzzed ? entrant->efforts[i].driver->name : "replay";
-            bool explained = strings_contain(methods, method);
-            if (!explained)
-                strings_add(arena, &methods, method);
-            if (!explained && fuzzed && has_fallen_back(entrant))
-                reason = arena_printf(arena, "%s (%s for %s, because %s)", reason, method,
-                                      entrant->target->name, entrant->build.engine_reason);
-        }
-    }
-    char *line = arena_copy(arena, bytes_of(reason));
-    for (char *at = line; (at = strpbrk(at, ";\r\n")); at++)
-        *at = *at == ';' ? ',' : ' ';
-    return arena_printf(arena, "method:%s; crashes:%zu; corpus:%" PRIu64 "; time:%s; reason:%s%s",
-                        methods.count ? strings_join(arena, methods, "+") : "none", crashes, corpus,
-                        label_duration(used).text, line, metrics_of(arena, targets));
-}
-
 static void put_scope(struct arena *arena, json_t *receipt, const struct gate *gate) {
     const struct request *request = &gate->request;
     json_t *scope = json_object();
@@ -339,23 +246,12 @@ json_t *receipt_make(struct gate *gate) {
     for (size_t i = 0; i < gate->count; i++)
         json_array_append_new(targets, target_json(&arena, gate, &gate->items[i], findings));
     struct standing standing = standing_of(findings, NULL);
-    struct verdict verdict = verdict_of_run(&arena, gate, targets, findings);
     double used = (gate->ended ? gate->ended : now()) - gate->started;
-    json_t *receipt = json_pack("{s:s, s:s, s:s}", "schema", "fuzzgate.receipt/1", "run", gate->id,
-                                "verdict", verdict.name);
-    put_why(receipt, verdict.why);
-    json_put_text(receipt, "evidence",
-                  evidence_of(&arena, gate, targets, standing.failing, used, verdict.why.reason));
-    json_put_text(receipt, "next",
-                  config_route(&gate->project->config, standing.failing ? standing.first_class
-                                                       : gate->skipped  ? "pass"
-                                                                        : verdict.name));
-    json_put_text(receipt, "claim",
-                  gate->skipped ? "Nothing was fuzzed, so this shows nothing about the code."
-                                : claim_of(&arena, gate, targets, verdict.name));
+    json_t *receipt = receipt_begin(gate->id);
     json_put_text(receipt, "check", gate_check_name(gate));
     json_put_text(receipt, "config", gate->project->config_path);
-    json_put_text(receipt, "folder", gate->ledger.commit ? git_folder(&arena) : NULL);
+    json_put_text(receipt, "folder",
+                  gate->ledger.commit && !gate->request.leg ? git_folder(&arena) : NULL);
     json_put_text(receipt, "command", gate->request.mode == MODE_RUN ? "run" : "replay");
     json_object_set_new(receipt, "complete",
                         json_boolean(gate->ended && !events_interrupt() && !gate->ledger.failed));
@@ -374,6 +270,7 @@ json_t *receipt_make(struct gate *gate) {
     if (gate->coverage)
         json_object_set(receipt, "coverage", gate->coverage);
     json_object_set_new(receipt, "warnings", warnings_of(&arena, gate, targets, standing));
+    receipt_conclude(receipt, &gate->project->config, circumstances_of(&arena, gate));
     arena_release(&arena);
     return receipt;
 }

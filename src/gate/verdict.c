@@ -205,24 +205,31 @@ static struct obstacle lack_of_evidence(struct arena *arena, const struct gate *
     return (struct obstacle){0};
 }
 
-struct verdict verdict_of_target(struct arena *arena, const struct gate *gate,
-                                 const struct entrant *entrant, const json_t *findings,
-                                 const json_t *figures) {
-    if (entrant->absence)
-        return (struct verdict){"not-run", because(entrant->absence, NULL)};
-    struct standing standing = standing_of(findings, entrant->target->name);
+struct verdict verdict_of_findings(struct arena *arena, const struct config *config,
+                                   struct standing standing) {
     if (standing.failing)
         return (struct verdict){"fail",
                                 because(arena_printf(arena, "%zu new finding%s", standing.failing,
                                                      plural(standing.failing)),
                                         NULL)};
-    if (standing.flaky && gate->project->config.flaky == FLAKY_INCONCLUSIVE)
+    if (standing.flaky && config->flaky == FLAKY_INCONCLUSIVE)
         return (struct verdict){
             "inconclusive",
             because(arena_printf(arena, "%zu flaky crash%s: seen, but not reproduced",
                                  standing.flaky, standing.flaky == 1 ? "" : "es"),
                     "read its log; look for use of time, chance or threads; `flaky: warn` lets the "
                     "gate pass")};
+    return (struct verdict){0};
+}
+
+struct verdict verdict_of_target(struct arena *arena, const struct gate *gate,
+                                 const struct entrant *entrant, const json_t *findings,
+                                 const json_t *figures) {
+    if (entrant->absence)
+        return (struct verdict){"not-run", because(entrant->absence, NULL)};
+    struct standing standing = standing_of(findings, entrant->target->name);
+    if (verdict_of_findings(arena, &gate->project->config, standing).name)
+        return verdict_of_findings(arena, &gate->project->config, standing);
     struct obstacle lack = lack_of_evidence(arena, gate, entrant, standing, figures);
     if (lack.reason && entrant->target->posture == POSTURE_OPTIONAL) {
         lack.reason = arena_printf(arena, "optional: %s", lack.reason);
@@ -256,7 +263,12 @@ static const char *name_some(struct arena *arena, const json_t *targets, const c
                                 : list;
 }
 
-struct verdict verdict_of_run(struct arena *arena, const struct gate *gate, const json_t *targets,
+struct circumstances circumstances_of(struct arena *arena, const struct gate *gate) {
+    return (struct circumstances){gate->skipped, interruption(gate),
+                                  too_few_changed_lines(arena, gate)};
+}
+
+struct verdict verdict_of_run(struct arena *arena, struct circumstances run, const json_t *targets,
                               const json_t *findings) {
     struct standing standing = standing_of(findings, NULL);
     const json_t *first = NULL;
@@ -267,10 +279,10 @@ struct verdict verdict_of_run(struct arena *arena, const struct gate *gate, cons
             "fail", because(arena_printf(arena, "%zu new finding%s in %s", standing.failing,
                                          plural(standing.failing), names),
                             NULL)};
-    if (gate->skipped && !interruption(gate).reason)
-        return (struct verdict){"skipped", because(gate->skipped, NULL)};
-    if (interruption(gate).reason)
-        return (struct verdict){"inconclusive", interruption(gate)};
+    if (run.unfinished.reason)
+        return (struct verdict){"inconclusive", run.unfinished};
+    if (run.skipped)
+        return (struct verdict){"skipped", because(run.skipped, NULL)};
     names = name_some(arena, targets, "inconclusive", &first, &count);
     if (count)
         return (struct verdict){
@@ -283,8 +295,8 @@ struct verdict verdict_of_run(struct arena *arena, const struct gate *gate, cons
         return (struct verdict){
             "inconclusive",
             because("no target was run", "select a target that is neither held nor unable to run")};
-    if (too_few_changed_lines(arena, gate).reason)
-        return (struct verdict){"inconclusive", too_few_changed_lines(arena, gate)};
+    if (run.shortfall.reason)
+        return (struct verdict){"inconclusive", run.shortfall};
     return (struct verdict){"pass", because(arena_printf(arena, "no new findings in %zu target%s",
                                                          count, plural(count)),
                                             NULL)};

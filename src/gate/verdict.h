@@ -21,8 +21,20 @@ struct verdict verdict_of_target(struct arena *arena, const struct gate *gate,
                                  const struct entrant *entrant, const json_t *findings,
                                  const json_t *figures);
 
+/* It has no name if the findings leave it open. */
+struct verdict verdict_of_findings(struct arena *arena, const struct config *config,
+                                   struct standing standing);
+
+/* What speaks against a pass, besides the targets and the findings. */
+struct circumstances {
+    const char *skipped;
+    struct obstacle unfinished, shortfall;
+};
+
+struct circumstances circumstances_of(struct arena *arena, const struct gate *gate);
+
 /* `targets` and `findings` are the receipt's. */
-struct verdict verdict_of_run(struct arena *arena, const struct gate *gate, const json_t *targets,
+struct verdict verdict_of_run(struct arena *arena, struct circumstances run, const json_t *targets,
                               const json_t *findings);
 
 #endif

@@ -77,6 +77,8 @@ void html_trend(struct html *html) {
         return;
     JSON_EACH(run, runs)
         top = json_count(run, "edges") > top ? json_count(run, "edges") : top;
+    if (top == 1)
+        return;
     open_plot(html, "Trend over stored runs", top);
     JSON_EACH(run, runs) {
         double height = later(3, PLOT_UNITS * (double)json_count(run, "edges") / (double)top);

@@ -6,12 +6,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { BUSY_MS = 5000 };
+enum { BUSY_MS = 5000, IMAGE_MAX_BYTES = 1 << 30, JOURNAL_MODE_AT = 18 };
 
 struct store {
     struct arena arena;
-    const char *path;
+    const char *path, *lock_path;
     sqlite3 *db;
+    bool on_network; /* then `db` is in memory, and the file is only ever read or replaced whole */
 };
 
 /* Entry n takes the schema from version n to n + 1. An entry that has been released never changes.
@@ -38,8 +39,8 @@ static bool run(struct store *store, const char *sql, struct error *error) {
 }
 
 /* Binds `texts`, up to a NULL. If there is a `rows` array, it gets each first column, as JSON. */
-static bool query(struct store *store, const char *sql, const char *const *texts, json_t *rows,
-                  struct error *error) {
+static bool step_through(struct store *store, const char *sql, const char *const *texts,
+                         json_t *rows, struct error *error) {
     sqlite3_stmt *statement = NULL;
     int status = sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL);
     for (int i = 0; status == SQLITE_OK && texts[i]; i++)
@@ -53,9 +54,49 @@ static bool query(struct store *store, const char *sql, const char *const *texts
     return ok;
 }
 
+static bool load_image(struct store *store, struct error *error) {
+    struct buffer file = {0};
+    if (!store->on_network || !path_exists(store->path))
+        return true;
+    bool ok = file_read(store->path, IMAGE_MAX_BYTES, &file, error);
+    unsigned char *image =
+        ok && file.size > JOURNAL_MODE_AT + 1 ? sqlite3_malloc64(file.size) : NULL;
+    if (image) {
+        memcpy(image, file.data, file.size);
+        image[JOURNAL_MODE_AT] = image[JOURNAL_MODE_AT + 1] = 1; /* memory has no WAL */
+        ok = sqlite3_deserialize(
+                 store->db, "main", image, (sqlite3_int64)file.size, (sqlite3_int64)file.size,
+                 SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE) == SQLITE_OK ||
+             fail(store, error);
+    }
+    buffer_release(&file);
+    return ok;
+}
+
+static bool save_image(struct store *store, struct error *error) {
+    sqlite3_int64 size = 0;
+    char *image = store->on_network ? (char *)sqlite3_serialize(store->db, "main", &size, 0) : NULL;
+    bool ok = !store->on_network ||
+              (image ? file_replace(store->path, (struct bytes){image, (size_t)size}, error)
+                     : fail(store, error));
+    sqlite3_free(image);
+    return ok;
+}
+
+/* One without `rows` writes. */
+static bool query(struct store *store, const char *sql, const char *const *texts, json_t *rows,
+                  struct error *error) {
+    int lock = store->on_network && !rows ? file_lock(store->lock_path, true) : -1;
+    bool ok = load_image(store, error) && step_through(store, sql, texts, rows, error) &&
+              (rows || save_image(store, error));
+    if (lock >= 0)
+        close(lock);
+    return ok;
+}
+
 static bool migrate(struct store *store, struct error *error) {
     json_t *rows = json_array();
-    bool ok = query(store, "PRAGMA user_version", (const char *[]){NULL}, rows, error);
+    bool ok = step_through(store, "PRAGMA user_version", (const char *[]){NULL}, rows, error);
     size_t version = (size_t)json_integer_value(json_array_get(rows, 0));
     json_decref(rows);
     if (ok && version > LENGTH(migrations)) {
@@ -68,7 +109,8 @@ static bool migrate(struct store *store, struct error *error) {
         ok = run(store,
                  arena_printf(&store->arena, "BEGIN IMMEDIATE; %s PRAGMA user_version=%zu; COMMIT",
                               migrations[version], version + 1),
-                 error);
+                 error) &&
+             save_image(store, error);
     return ok;
 }
 
@@ -76,11 +118,14 @@ bool store_open(const char *path, struct store **result, struct error *error) {
     struct store *store = memory_zeroed(sizeof *store);
     store->path = arena_copy(&store->arena, bytes_of(path));
     /* SQLite does not wait for another process that is switching the same new file to WAL. */
-    int lock = file_lock(arena_printf(&store->arena, "%s.lock", path), true);
+    int lock = file_lock(store->lock_path = arena_printf(&store->arena, "%s.lock", path), true);
+    store->on_network = path_is_on_network(path_folder(&store->arena, path));
     bool ok = lock >= 0 || error_system(error, "lock", path);
-    ok = ok && (sqlite3_open(path_absolute(&store->arena, path), &store->db) == SQLITE_OK ||
+    ok = ok && (sqlite3_open(store->on_network ? ":memory:" : path_absolute(&store->arena, path),
+                             &store->db) == SQLITE_OK ||
                 fail(store, error));
-    ok = ok && sqlite3_busy_timeout(store->db, BUSY_MS) == SQLITE_OK && migrate(store, error);
+    ok = ok && sqlite3_busy_timeout(store->db, BUSY_MS) == SQLITE_OK && load_image(store, error) &&
+         migrate(store, error);
     if (lock >= 0)
         close(lock);
     if (!ok)
@@ -126,24 +171,25 @@ bool store_runs(struct store *store, const char *prefix, json_t **receipts, stru
 
 bool store_history(struct store *store, const char *id, json_t **runs, struct error *error) {
     *runs = json_array();
-    return query(store,
-                 "SELECT json_object('run', id, 'verdict', json_extract(receipt, '$.verdict'),"
-                 " 'commit', json_extract(receipt, '$.commit'), 'findings', "
-                 "json_array_length(receipt, '$.findings'),"
-                 " 'edges', (SELECT sum(json_extract(value, '$.edges')) FROM json_each(receipt, "
-                 "'$.targets')))"
-                 " FROM (SELECT rowid AS place, * FROM runs WHERE rowid <= (SELECT rowid FROM runs "
-                 "WHERE id = ?1)"
-                 " AND json_extract(receipt, '$.command') = 'run' ORDER BY rowid DESC LIMIT 40) "
-                 "ORDER BY place",
-                 (const char *[]){id, NULL}, *runs, error);
+    return query(
+        store,
+        "SELECT json_object('run', id, 'verdict', json_extract(receipt, '$.verdict'),"
+        " 'commit', json_extract(receipt, '$.commit'), 'findings', "
+        "json_array_length(receipt, '$.findings'),"
+        " 'edges', (SELECT sum(json_extract(value, '$.edges')) FROM json_each(receipt, "
+        "'$.targets')))"
+        " FROM (SELECT rowid AS place, * FROM runs WHERE rowid <= (SELECT rowid FROM runs "
+        "WHERE id = ?1)"
+        " AND json_extract(receipt, '$.command') != 'replay' ORDER BY rowid DESC LIMIT 40) "
+        "ORDER BY place",
+        (const char *[]){id, NULL}, *runs, error);
 }
 
 bool store_findings(struct store *store, const char *prefix, json_t **findings,
                     struct error *error) {
     *findings = json_array();
     return query(store,
-                 "SELECT finding FROM findings WHERE substr(id, 1, length(?1)) = ?1 ORDER BY rowid",
+                 "SELECT finding FROM findings WHERE id >= ?1 AND id < ?1 || '~' ORDER BY rowid",
                  (const char *[]){prefix, NULL}, *findings, error);
 }
 

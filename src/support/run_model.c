@@ -5,6 +5,7 @@
 #include "model/play.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -80,6 +81,9 @@ int main(int argc, char **argv) {
     }
     bool ok = events_start(&session.error) &&
               script_open(&script, argv[1], board ? board->seed : 0, &session.error);
+    /* A signal to the whole job ends the implementations too, which is no crash of theirs. */
+    signal(SIGTERM, SIG_DFL);
+    signal(SIGINT, SIG_DFL);
     char **mode = read_sides(&session, argv + 2, argv + argc);
     if (ok && board)
         ok = fuzz(&play, board);

@@ -48,10 +48,9 @@ static int lock_all(struct arena *arena, const struct inbox *inbox) {
     return file_lock(arena_printf(arena, "%s.lock", inbox->folder), true);
 }
 
-bool inbox_open(struct inbox *inbox, struct project *project, const char *run,
+bool inbox_open(struct inbox *inbox, struct arena *arena, const char *state, const char *run,
                 struct error *error) {
-    struct arena *arena = &project->arena;
-    *inbox = (struct inbox){.folder = path_join(arena, project->state, "inbox")};
+    *inbox = (struct inbox){.folder = path_join(arena, state, "inbox")};
     const char *own = path_join(arena, inbox->folder, run);
     int all = lock_all(arena, inbox);
     bool ok = folder_make(own, error) &&

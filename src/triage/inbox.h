@@ -27,8 +27,8 @@ struct inbox {
     size_t serial;
 };
 
-MUST_USE bool inbox_open(struct inbox *inbox, struct project *project, const char *run,
-                         struct error *error);
+MUST_USE bool inbox_open(struct inbox *inbox, struct arena *arena, const char *state,
+                         const char *run, struct error *error);
 void inbox_close(struct inbox *inbox);
 
 MUST_USE bool inbox_put(struct inbox *inbox, const struct build *build, struct lead *lead,

@@ -44,7 +44,7 @@ static int lock_findings(struct ledger *ledger) {
                      true);
 }
 
-static json_t *stored(struct ledger *ledger, const char *id) {
+json_t *ledger_stored(struct ledger *ledger, const char *id) {
     struct error error;
     json_t *rows;
     ledger_note(ledger, store_findings(ledger->store, id, &rows, &error), &error);
@@ -179,10 +179,10 @@ static json_t *describe(struct ledger *ledger, const struct sighting *sighting) 
 }
 
 /* The first original stays for good. So does an input that gives way to one that is no smaller. */
-static bool write_files(struct ledger *ledger, const struct sighting *sighting,
+static bool write_files(struct ledger *ledger, const char *id, const struct sighting *sighting,
                         const json_t *before, struct error *error) {
     struct arena *arena = &ledger->project->arena;
-    const char *id = sighting->fault->id, *original = ledger_path(ledger, id, "original"),
+    const char *original = ledger_path(ledger, id, "original"),
                *input = ledger_path(ledger, id, "input");
     const char *log = ledger_path(ledger, id, "log");
     struct buffer old = {0};
@@ -211,12 +211,18 @@ static void inherit_targets(json_t *finding, const json_t *from) {
         add_target(finding, json_string_value(name));
 }
 
+/* The file lets another state take the finding over without reading our database. */
+static bool save_row(struct ledger *ledger, const json_t *row, struct error *error) {
+    return json_save(ledger_path(ledger, json_text(row, "id"), "finding.json"), row, error) &&
+           store_put_finding(ledger->store, row, error);
+}
+
 /* The row lists every target that has met the finding; a receipt, those of its own run. */
 static bool put_row(struct ledger *ledger, const json_t *finding, const json_t *before,
                     struct error *error) {
     json_t *row = json_deep_copy(finding);
     inherit_targets(row, before);
-    bool ok = store_put_finding(ledger->store, row, error);
+    bool ok = save_row(ledger, row, error);
     json_decref(row);
     return ok;
 }
@@ -225,7 +231,7 @@ void ledger_record(struct ledger *ledger, const struct sighting *sighting) {
     const char *id = sighting->fault->id;
     struct error error;
     int lock = lock_findings(ledger);
-    json_t *finding = describe(ledger, sighting), *before = stored(ledger, id),
+    json_t *finding = describe(ledger, sighting), *before = ledger_stored(ledger, id),
            *met = json_object_get(ledger->met, id);
     inherit(finding, before, "first_seen");
     inherit(finding, met, "seconds_to_find");
@@ -241,7 +247,7 @@ void ledger_record(struct ledger *ledger, const struct sighting *sighting) {
                     &error);
     else
         ledger_note(ledger,
-                    write_files(ledger, sighting, before, &error) &&
+                    write_files(ledger, id, sighting, before, &error) &&
                         put_row(ledger, finding, before, &error),
                     &error);
     json_object_set_new(ledger->met, id, finding);
@@ -250,15 +256,50 @@ void ledger_record(struct ledger *ledger, const struct sighting *sighting) {
         close(lock);
 }
 
+void ledger_adopt(struct ledger *ledger, const json_t *finding, const struct sighting *files,
+                  bool current) {
+    const char *id = json_text(finding, "id");
+    struct error error;
+    int lock = lock_findings(ledger);
+    json_t *before = ledger_stored(ledger, id), *row;
+    bool confirmed = json_text_is(finding, "status", "new"),
+         ours_confirmed = json_text_is(before, "status", "new");
+    bool better =
+        !before || (json_text_is(before, "status", "fixed")
+                        ? current
+                        : confirmed && (!ours_confirmed || json_count(finding, "input_bytes") <
+                                                               json_count(before, "input_bytes")));
+    row = json_deep_copy(better ? finding : before);
+    inherit(row, before, "first_seen");
+    inherit_targets(row, better ? before : finding);
+    ledger_note(ledger,
+                (!better || write_files(ledger, id, files, before, &error)) &&
+                    (json_equal(row, before) || save_row(ledger, row, &error)),
+                &error);
+    json_decref(row);
+    json_decref(before);
+    if (lock >= 0)
+        close(lock);
+}
+
+void ledger_put_run(struct ledger *ledger, const json_t *receipt) {
+    struct error error;
+    const char *path = arena_printf(&ledger->project->arena, "%s/runs/%s/receipt.json",
+                                    ledger->project->state, json_text(receipt, "run"));
+    ledger_note(ledger,
+                json_save(path, receipt, &error) && store_put_run(ledger->store, receipt, &error),
+                &error);
+}
+
 static void update(struct ledger *ledger, const char *id, const char *status, const char *target) {
     struct error error;
     int lock = lock_findings(ledger);
-    json_t *row = stored(ledger, id);
+    json_t *row = ledger_stored(ledger, id);
     if (row) {
         json_put_text(row, "status", status);
         if (target)
             add_target(row, target);
-        ledger_note(ledger, store_put_finding(ledger->store, row, &error), &error);
+        ledger_note(ledger, save_row(ledger, row, &error), &error);
     }
     json_decref(row);
     if (lock >= 0)
@@ -274,7 +315,7 @@ const json_t *ledger_meet_again(struct ledger *ledger, const char *id,
 }
 
 void ledger_mark_fixed(struct ledger *ledger, const char *id) {
-    if (!json_object_get(ledger->met, id))
+    if (!json_object_get(ledger->met, id) && !ledger->keeps_open)
         update(ledger, id, "fixed", NULL);
 }
 

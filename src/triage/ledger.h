@@ -25,6 +25,7 @@ struct ledger {
     struct known known;
     const char *commit; /* may be NULL */
     bool dirty;
+    bool keeps_open;  /* its code may be older than a finding, so it calls none fixed */
     json_t *met;      /* the findings that this command has met, by id */
     json_t *on_base;  /* for some of those, what their input did on the base */
     const char *base; /* as it was typed */
@@ -53,6 +54,15 @@ void ledger_note(struct ledger *ledger, bool ok, const struct error *error);
 /* Writes the files and then the row. An input that it replaces is kept beside the new one. */
 void ledger_record(struct ledger *ledger, const struct sighting *sighting);
 
+/* Takes over a finding from another state, unless ours is as good. Only a `current` one opens a
+ * finding that is fixed here. */
+void ledger_adopt(struct ledger *ledger, const json_t *finding, const struct sighting *files,
+                  bool current);
+/* A new reference to its row; NULL if there is none. */
+json_t *ledger_stored(struct ledger *ledger, const char *id);
+/* Writes the receipt's file and its row. */
+void ledger_put_run(struct ledger *ledger, const json_t *receipt);
+
 /* The finding, if this command has met it; `target` is then added to its targets. */
 const json_t *ledger_meet_again(struct ledger *ledger, const char *id, const struct target *target);
 
@@ -68,7 +78,7 @@ MUST_USE bool ledger_find(struct ledger *ledger, const char *prefix, json_t **fi
 /* A new array of all. */
 MUST_USE bool ledger_all(struct ledger *ledger, json_t **findings, struct error *error);
 
-/* `name` is input, original or log. */
+/* `name` is input, original, log or finding.json. */
 const char *ledger_path(struct ledger *ledger, const char *id, const char *name);
 MUST_USE bool ledger_read_input(struct ledger *ledger, const json_t *finding, struct buffer *input,
                                 struct error *error);

@@ -266,7 +266,8 @@ def test_shards_split_the_targets(project):
         ["a", "c"],
         ["b"],
     ]
-    project("run", "--shard", "4/4", code=2)
+    plan = project("run", "--dry-run", "--json", "--shard", "5/5").json
+    assert [t["name"] for t in plan["targets"] if t["plan"] == "run"] == ["b"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
