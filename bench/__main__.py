@@ -5,7 +5,19 @@ import shutil
 from collections.abc import Callable
 from functools import partial
 
-from . import campaigns, changes, crates, defects, libraries, overhead, report, stateful, subjects, upkeep
+from . import (
+    audits,
+    campaigns,
+    changes,
+    crates,
+    defects,
+    libraries,
+    overhead,
+    report,
+    stateful,
+    subjects,
+    upkeep,
+)
 from .defects import Hunt
 from .libraries import Entry, one_per_core
 from .peers import PEERS, UNSANITIZED
@@ -86,6 +98,7 @@ PARTS: dict[str, Callable[[], None]] = {
     "memory": _memory,
     "kills": campaigns.measure_kills,
     "sharing": campaigns.measure_scale,
+    "audits": partial(audits.measure, TRIALS),
 }
 
 

@@ -5,7 +5,7 @@ import re
 import statistics
 from collections.abc import Iterable, Sequence
 
-from . import crates, ours, plot
+from . import audits, crates, ours, plot
 from .defects import PEER, SECONDS
 from .peers import UNSANITIZED
 from .subjects import FIRST_FOUR, HALVES, REAL, SHALLOW, UNSEEDED, defects
@@ -223,6 +223,15 @@ def _sharing() -> str:
     return _table(["", "small", "large", "ratio"], rows)
 
 
+def _audits() -> str:
+    rows = []
+    for name in audits.NAMES:
+        alone, both, calls = (_values(f"audits/{name}-*", k) for k in ("fuzzing", "audit", "calls"))
+        share = f"**{_median(both) / _median(alone):.2f}**"
+        rows.append([name, _spread(alone), _spread(both), share, _spread(calls)])
+    return _table(["library", "fuzzing alone", "audit", "ratio", "calls"], rows)
+
+
 def _sections() -> dict[str, str]:
     return {
         "branches-30": _branches(REAL, 30),
@@ -238,6 +247,7 @@ def _sections() -> dict[str, str]:
         "upkeep": _upkeep(),
         "kills": _kills(),
         "sharing": _sharing(),
+        "audits": _audits(),
     }
 
 

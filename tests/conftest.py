@@ -178,7 +178,10 @@ def project(tmp_path):
 def campaign(project):
     """Starts campaigns, and stops those that the test has left running."""
     started = []
-    yield lambda *words, **options: started.append(Campaign(project, *words, **options)) or started[-1]
+    yield (
+        lambda *words, **options: started.append(Campaign(project, *words, **options))
+        or started[-1]
+    )
     for one in started:
         one("stop", code=None)
 

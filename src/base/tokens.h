@@ -12,4 +12,7 @@ struct tokens {
  * /proc. Call before any process is started. */
 struct tokens tokens_take(struct arena *arena);
 
+/* Likewise for one variable. NULL if it is not set. */
+const char *token_take(struct arena *arena, const char *name);
+
 #endif

@@ -86,7 +86,7 @@ bool parse_size(const char *text, uint64_t *bytes, struct error *error) {
         *bytes = (uint64_t)(value * unit->factor);
         return true;
     }
-    error_usage(error, "'%s' is not a size above zero", text);
+    error_usage(error, "'%s' is not a size above zero and under a petabyte", text);
     return error_hint(error, "write it like 4096, 512MiB or 4GB");
 }
 

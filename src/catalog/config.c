@@ -118,6 +118,25 @@ static const struct key route_keys[] = {
     {0},
 };
 
+static const struct key backend_keys[] = {
+    KEY(backend, command, KEY_COMMAND),
+    KEY(backend, url, KEY_TEXT),
+    KEY(backend, model, KEY_TEXT),
+    KEY(backend, key_env, KEY_TEXT),
+    {0},
+};
+
+static const struct key audit_keys[] = {
+    KEY(audit_settings, backend, KEY_STRUCT, .keys = backend_keys),
+    KEY(audit_settings, workers, KEY_COUNT, .most = MAX_AUDIT_WORKERS),
+    KEY(audit_settings, max_calls, KEY_COUNT),
+    KEY(audit_settings, max_tokens, KEY_COUNT),
+    KEY(audit_settings, reply_tokens, KEY_COUNT, .most = 1e6),
+    KEY(audit_settings, timeout, KEY_DURATION, .most = BOX_MAX_SECONDS),
+    KEY(audit_settings, prompts, KEY_TEXT),
+    {0},
+};
+
 struct file {
     struct config config;
     struct target base;
@@ -141,6 +160,7 @@ static const struct key file_keys[] = {
     {"min_changed_coverage", KEY_SHARE, offsetof(struct file, config.min_changed_coverage),
      .most = 0},
     {"max_coverage_loss", KEY_SHARE, offsetof(struct file, config.max_coverage_loss), .most = 0},
+    {"audit", KEY_STRUCT, offsetof(struct file, config.audit), .keys = audit_keys},
     KEY(file, defaults, KEY_NODE),
     KEY(file, targets, KEY_NODE),
     {0},
@@ -151,6 +171,11 @@ struct config config_defaults(void) {
         .time = 300,
         .build_time = 1800,
         .max_coverage_loss = 0.2,
+        .audit = {.workers = 1,
+                  .max_calls = 50,
+                  .max_tokens = 500000,
+                  .reply_tokens = 2048,
+                  .timeout = 120},
         .routes = {"security", "security", "security", "security", "performance", "performance",
                    "performance", "performance", "test-hardening", "compatibility", "benchmarks",
                    "setup"},

@@ -11,6 +11,7 @@ enum {
     DEFAULT_TIMEOUT_SECONDS = 10,
     DEFAULT_RSS_LIMIT_MIB = 4096,
     DEFAULT_EPISODE_STEPS = 40,
+    MAX_AUDIT_WORKERS = 64,
 };
 
 enum posture { POSTURE_REQUIRED, POSTURE_OPTIONAL, POSTURE_HELD };
@@ -122,10 +123,23 @@ struct routes {
         *pass, *inconclusive;
 };
 
+struct backend {
+    struct strings command;
+    const char *url, *model, *key_env;
+};
+
+struct audit_settings {
+    struct backend backend;
+    uint64_t workers, max_calls, max_tokens, reply_tokens;
+    double timeout;
+    const char *prompts; /* a folder of templates; may be NULL */
+};
+
 struct config {
     double time, build_time;
     int flaky;
     struct routes routes;
+    struct audit_settings audit;
     const char *flow;
     struct strings ignore_paths;
     double max_slowdown, min_changed_coverage, max_coverage_loss; /* the first two are off at 0 */

@@ -11,7 +11,7 @@
 
 enum { NAMED_FILES = 3, SHA1_DIGITS = 40 };
 
-struct audit {
+struct inspection {
     struct project *project;
     struct arena *arena;
     json_t *problems, *warnings;
@@ -35,62 +35,63 @@ static const char *some_of(struct arena *arena, struct strings paths) {
                              : named;
 }
 
-static const char *plain_path(const struct audit *audit, const char *path) {
-    return path_relative(audit->project->root, path_absolute(audit->arena, path));
+static const char *plain_path(const struct inspection *inspection, const char *path) {
+    return path_relative(inspection->project->root, path_absolute(inspection->arena, path));
 }
 
 static void put(json_t *set, const char *key) {
     json_object_set_new_nocheck(set, key, json_true());
 }
 
-static void list_files(struct audit *audit) {
-    struct tree tree = tree_list(audit->arena);
-    audit->in_git = tree.in_git;
-    audit->files = tree.files;
+static void list_files(struct inspection *inspection) {
+    struct tree tree = tree_list(inspection->arena);
+    inspection->in_git = tree.in_git;
+    inspection->files = tree.files;
     for (size_t i = 0; i < tree.tracked; i++)
-        put(audit->tracked, tree.files.items[i]);
+        put(inspection->tracked, tree.files.items[i]);
 }
 
-static void check_seeds(struct audit *audit, const struct target *target) {
+static void check_seeds(struct inspection *inspection, const struct target *target) {
     struct strings seeds = {0}, loose = {0};
     struct error error;
-    if (!project_seed_files(audit->arena, target, &seeds, &error))
-        add(audit->problems, error.message, error.hint);
-    for (size_t i = 0; audit->in_git && i < seeds.count; i++) {
-        const char *path = plain_path(audit, seeds.items[i]);
-        put(audit->used, path);
-        if (path[0] != '/' && !json_object_get(audit->tracked, path))
-            strings_add(audit->arena, &loose, path);
+    if (!project_seed_files(inspection->arena, target, &seeds, &error))
+        add(inspection->problems, error.message, error.hint);
+    for (size_t i = 0; inspection->in_git && i < seeds.count; i++) {
+        const char *path = plain_path(inspection, seeds.items[i]);
+        put(inspection->used, path);
+        if (path[0] != '/' && !json_object_get(inspection->tracked, path))
+            strings_add(inspection->arena, &loose, path);
     }
     if (loose.count)
-        add(audit->problems,
-            arena_printf(audit->arena, "target '%s' has seeds that are not committed: %s",
-                         target->name, some_of(audit->arena, loose)),
+        add(inspection->problems,
+            arena_printf(inspection->arena, "target '%s' has seeds that are not committed: %s",
+                         target->name, some_of(inspection->arena, loose)),
             "`git add` them (with -f if a rule ignores them), or CI will not replay them");
     if (target->seed_generator.count &&
-        !generator_verify(audit->project, target, audit->files, &error))
-        add(audit->problems, error.message, error.hint);
+        !generator_verify(inspection->project, target, inspection->files, &error))
+        add(inspection->problems, error.message, error.hint);
 }
 
-static void check_target(struct audit *audit, const struct target *target) {
+static void check_target(struct inspection *inspection, const struct target *target) {
     struct dictionary dictionary = {0};
     struct error error;
-    json_t *list = target->posture == POSTURE_REQUIRED ? audit->problems : audit->warnings;
-    if (!project_load_files(audit->project, target, &dictionary, &error))
-        add(audit->problems, error.message, error.hint);
-    if (!target_check_place(audit->arena, target, &error))
-        add(list, arena_printf(audit->arena, "target '%s': %s", target->name, error.message),
+    json_t *list =
+        target->posture == POSTURE_REQUIRED ? inspection->problems : inspection->warnings;
+    if (!project_load_files(inspection->project, target, &dictionary, &error))
+        add(inspection->problems, error.message, error.hint);
+    if (!target_check_place(inspection->arena, target, &error))
+        add(list, arena_printf(inspection->arena, "target '%s': %s", target->name, error.message),
             error.hint);
-    check_seeds(audit, target);
+    check_seeds(inspection, target);
 }
 
-static void check_harnesses(struct audit *audit) {
-    struct harnesses lacking = harnesses_lacking(audit->project, audit->files);
+static void check_harnesses(struct inspection *inspection) {
+    struct harnesses lacking = harnesses_lacking(inspection->project, inspection->files);
     for (const struct harness *one = lacking.items; one < lacking.items + lacking.count; one++)
-        add(audit->problems,
-            arena_printf(audit->arena, "the harness %s is in no target", one->label),
+        add(inspection->problems,
+            arena_printf(inspection->arena, "the harness %s is in no target", one->label),
             arena_printf(
-                audit->arena,
+                inspection->arena,
                 "add `%s: %s`; with `posture: held` and a `reason` it is listed but not run",
                 one->name, one->definition));
 }
@@ -106,74 +107,75 @@ static bool is_artifact(const char *path) {
     return false;
 }
 
-static void check_leftovers(struct audit *audit) {
-    const char *folders[] = {audit->project->state, audit->project->cache, ".fuzzgate",
+static void check_leftovers(struct inspection *inspection) {
+    const char *folders[] = {inspection->project->state, inspection->project->cache, ".fuzzgate",
                              "fuzz/corpus", "fuzz/artifacts"};
     struct strings committed = {0};
-    for (size_t i = 0; i < audit->files.count; i++) {
-        const char *path = audit->files.items[i];
+    for (size_t i = 0; i < inspection->files.count; i++) {
+        const char *path = inspection->files.items[i];
         bool grown = is_artifact(path);
         for (size_t f = 0; f < LENGTH(folders); f++)
             grown |= path_relative(folders[f], path) != path;
-        if (grown && json_object_get(audit->tracked, path) && !json_object_get(audit->used, path) &&
-            !text_starts(path, "fuzz/seeds/") && path_name(path)[0] != '.')
-            strings_add(audit->arena, &committed, path);
+        if (grown && json_object_get(inspection->tracked, path) &&
+            !json_object_get(inspection->used, path) && !text_starts(path, "fuzz/seeds/") &&
+            path_name(path)[0] != '.')
+            strings_add(inspection->arena, &committed, path);
     }
     if (committed.count)
-        add(audit->problems,
-            arena_printf(audit->arena, "grown corpus or artifacts are committed: %s",
-                         some_of(audit->arena, committed)),
+        add(inspection->problems,
+            arena_printf(inspection->arena, "grown corpus or artifacts are committed: %s",
+                         some_of(inspection->arena, committed)),
             "remove them with `git rm --cached`; inputs worth keeping belong under "
             "fuzz/seeds/<target>/");
 }
 
-static bool has_target(const struct audit *audit, const char *name) {
-    const struct targets *targets = &audit->project->config.targets;
+static bool has_target(const struct inspection *inspection, const char *name) {
+    const struct targets *targets = &inspection->project->config.targets;
     for (size_t i = 0; i < targets->count; i++)
         if (strcmp(targets->items[i]->name, name) == 0)
             return true;
-    return !audit->project->config_path;
+    return !inspection->project->config_path;
 }
 
-static void check_records(struct audit *audit) {
-    struct arena *arena = audit->arena;
+static void check_records(struct inspection *inspection) {
+    struct arena *arena = inspection->arena;
     struct known known;
     struct strings folders = {0};
     struct error error;
     if (!known_load(arena, &known, &error) || !folder_names(arena, "fuzz/seeds", &folders, &error))
-        add(audit->problems, error.message, error.hint);
+        add(inspection->problems, error.message, error.hint);
     for (const struct known_entry *entry = known.items; entry < known.items + known.count;
          entry++) {
         if (known_is_expired(entry))
-            add(audit->warnings,
+            add(inspection->warnings,
                 arena_printf(arena, "%s:%zu: the entry for %s expired on %s", KNOWN_PATH,
                              entry->line, entry->id, entry->until),
                 "fix the defect, or accept it again with a later --until");
-        if (entry->target && !has_target(audit, entry->target))
-            add(audit->warnings,
+        if (entry->target && !has_target(inspection, entry->target))
+            add(inspection->warnings,
                 arena_printf(arena, "%s:%zu: the entry for %s is unused: there is no target '%s'",
                              KNOWN_PATH, entry->line, entry->id, entry->target),
                 "remove it");
     }
     for (size_t i = 0; i < folders.count; i++)
-        if (!has_target(audit, folders.items[i]) &&
+        if (!has_target(inspection, folders.items[i]) &&
             path_is_folder(path_join(arena, "fuzz/seeds", folders.items[i])))
-            add(audit->warnings,
+            add(inspection->warnings,
                 arena_printf(arena, "fuzz/seeds/%s is named after no target", folders.items[i]),
                 "rename it, or list it under a target's `seeds`");
 }
 
 void policy_check(struct project *project, struct targets targets, json_t *problems,
                   json_t *warnings) {
-    struct audit audit = {project,  &project->arena,          problems,
-                          warnings, .tracked = json_object(), .used = json_object()};
-    list_files(&audit);
+    struct inspection inspection = {project,  &project->arena,          problems,
+                                    warnings, .tracked = json_object(), .used = json_object()};
+    list_files(&inspection);
     for (size_t i = 0; i < targets.count; i++)
-        check_target(&audit, targets.items[i]);
+        check_target(&inspection, targets.items[i]);
     if (project->config_path)
-        check_harnesses(&audit);
-    check_leftovers(&audit);
-    check_records(&audit);
-    json_decref(audit.tracked);
-    json_decref(audit.used);
+        check_harnesses(&inspection);
+    check_leftovers(&inspection);
+    check_records(&inspection);
+    json_decref(inspection.tracked);
+    json_decref(inspection.used);
 }

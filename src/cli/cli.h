@@ -18,9 +18,9 @@ enum status {
 struct options {
     struct project_options project;
     bool coverage, save_baseline, redact, json, stats, raw, help, dry_run, fail_fast, include_held,
-        watch, follow;
+        watch, follow, compare;
     double time, build_time, until_flat;
-    uint64_t jobs, runs, episodes, steps, seed, request, workers, min_free;
+    uint64_t jobs, runs, episodes, steps, seed, request, workers, min_free, max_calls, max_tokens;
     bool has_seed;
     struct shard {
         uint64_t index, count;
@@ -117,6 +117,7 @@ enum status command_corpus_export(struct call *call);
 enum status command_corpus_push(struct call *call);
 enum status command_corpus_pull(struct call *call);
 enum status command_merge(struct call *call);
+enum status command_audit(struct call *call);
 enum status command_campaign_start(struct call *call);
 enum status command_campaign_status(struct call *call);
 enum status command_campaign_log(struct call *call);

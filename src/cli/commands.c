@@ -76,6 +76,10 @@ const struct subcommand commands[] = {
      command_campaign_resume},
     {"campaign wait", "[ID]", "wait for a campaign's end, and give its verdict", "--time --stats",
      0, 1, command_campaign_wait},
+    {"audit", "[TARGET...]", "fuzz, while a language model proposes inputs where that is stuck",
+     "--time --build-time --jobs --seed --compiler --base --fail-fast --workers --max-calls "
+     "--max-tokens --compare --stats --dry-run",
+     0, ANY, command_audit},
     {"campaign work", "FOLDER WORKER", NULL, "", 2, 2, command_campaign_work},
     {"campaign leg", "FOLDER WORKER", NULL, "--time", 2, 2, command_campaign_leg},
     {0},

@@ -1,7 +1,9 @@
 #include "corpus/folder.h"
 
 #include "base/digest.h"
+#include "base/events.h"
 #include "base/files.h"
+#include "engine/pool.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -137,4 +139,28 @@ bool corpus_thin(struct corpus *corpus, struct retention limits, struct error *e
         total.bytes -= file->size;
     }
     return true;
+}
+
+static bool copy_one(const char *theirs, const char *ours, struct error *error) {
+    struct arena arena = {0};
+    struct strings paths = {0};
+    struct buffer input = {0};
+    bool added, ok = folder_files(&arena, theirs, &paths, error);
+    for (size_t i = 0; ok && i < paths.count && !events_interrupt(); i++)
+        ok = !file_read(paths.items[i], INPUT_MAX_BYTES, &input, &(struct error){0}) ||
+             corpus_save(ours, buffer_view(&input), &added, error);
+    buffer_release(&input);
+    arena_release(&arena);
+    return ok;
+}
+
+bool corpus_copy_all(const char *from, const char *to, struct error *error) {
+    struct arena arena = {0};
+    struct strings names = {0};
+    bool ok = folder_names(&arena, path_join(&arena, from, "corpus"), &names, error);
+    for (size_t i = 0; ok && i < names.count; i++)
+        ok = copy_one(arena_printf(&arena, "%s/corpus/%s", from, names.items[i]),
+                      arena_printf(&arena, "%s/corpus/%s", to, names.items[i]), error);
+    arena_release(&arena);
+    return ok;
 }

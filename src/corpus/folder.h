@@ -26,6 +26,9 @@ MUST_USE bool corpus_save(const char *folder, struct bytes input, bool *added, s
 MUST_USE bool corpus_inherited(struct arena *arena, const char *folder, struct strings others,
                                struct strings *paths, struct error *error);
 
+/* Adds every corpus of one state to those of another. */
+MUST_USE bool corpus_copy_all(const char *from, const char *to, struct error *error);
+
 /* Smallest first. */
 MUST_USE bool corpus_list(struct arena *arena, const char *folder, struct corpus *corpus,
                           struct error *error);

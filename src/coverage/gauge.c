@@ -5,6 +5,7 @@
 #include "corpus/folder.h"
 #include "corpus/go_input.h"
 #include "coverage/reach.h"
+#include "coverage/sheet.h"
 
 enum { CHUNK_FILES = 4096, CHUNK_BYTES = 1 << 23 };
 
@@ -128,28 +129,90 @@ static void measure_go(struct gauge *gauge, struct strings paths, double deadlin
     path_remove(folder);
 }
 
-void gauge_run(struct gauge *gauge, struct strings paths, double deadline) {
+static size_t counter_count(const struct gauge *gauge) {
+    return gauge->program.counter_count < POOL_SLOTS ? gauge->program.counter_count : POOL_SLOTS;
+}
+
+uint64_t gauge_feed(struct gauge *gauge, struct strings paths, double deadline) {
     enum engine engine = gauge->build.variants->engine;
+    uint64_t reached = 0;
     if (gauge->build.obstacle.reason)
-        return;
+        return 0;
     gauge->sheet = gauge->sheet ? gauge->sheet : json_object();
     gauge->inputs += paths.count;
-    probe_open(&gauge->probe, &gauge->build, (struct pastime){0});
-    if (engine == ENGINE_ATHERIS) {
-        python_measure(gauge, paths, deadline);
-    } else if (engine == ENGINE_GO) {
-        measure_go(gauge, paths, deadline);
-    } else {
+    probe_open(&gauge->probe, &gauge->build, gauge->pastime);
+    if (engine == ENGINE_NATIVE) {
         run_files(gauge, paths, NULL, deadline);
         const uint8_t *marks = probe_marks(&gauge->probe);
-        size_t count =
-            gauge->program.counter_count < POOL_SLOTS ? gauge->program.counter_count : POOL_SLOTS;
-        gauge->marks = gauge->marks ? gauge->marks : arena_take(&gauge->arena, count + 1);
-        for (size_t i = 0; marks && i < count; i++)
-            gauge->marks[i] |= marks[i];
-        json_decref(gauge->frontier);
-        reach_read(&gauge->program, &gauge->graph, gauge->marks, gauge->sheet,
-                   gauge->frontier = json_array());
+        gauge->marks =
+            gauge->marks ? gauge->marks : arena_take(&gauge->arena, counter_count(gauge) + 1);
+        for (size_t i = 0; i < counter_count(gauge); i++)
+            reached += (gauge->marks[i] |= marks ? marks[i] : 0) != 0;
+    } else {
+        json_t *totals = json_object();
+        (engine == ENGINE_GO ? measure_go : python_measure)(gauge, paths, deadline);
+        sheet_put_totals(totals, gauge->sheet);
+        reached = json_count(json_object_get(totals, "lines"), "covered") +
+                  json_count(json_object_get(totals, "branches"), "covered");
+        json_decref(totals);
     }
     probe_close(&gauge->probe);
+    return reached;
+}
+
+void gauge_read(struct gauge *gauge, size_t frontier_entries) {
+    if (!gauge->marks)
+        return;
+    json_decref(gauge->frontier);
+    reach_read(&gauge->program, &gauge->graph, gauge->marks, gauge->sheet,
+               gauge->frontier = json_array(), frontier_entries);
+}
+
+void gauge_run(struct gauge *gauge, struct strings paths, double deadline) {
+    gauge_feed(gauge, paths, deadline);
+    gauge_read(gauge, FRONTIER_ENTRIES);
+}
+
+static bool has_place(const struct gauge *gauge, const struct node_of_code *node, const char *file,
+                      uint64_t line) {
+    for (uint32_t i = node->first_place; i < node[1].first_place; i++)
+        if (gauge->graph.places.items[i].line == line &&
+            strcmp(gauge->program.files.items[gauge->graph.places.items[i].file], file) == 0)
+            return true;
+    return false;
+}
+
+/* The last counter that was raised, up to the end of the line's code and within its function. */
+static uint32_t counter_before(const struct gauge *gauge, const char *file, uint64_t line) {
+    const struct node_of_code *nodes = gauge->graph.items;
+    for (size_t last = gauge->graph.count; gauge->marks && last-- > 0;)
+        for (size_t n = has_place(gauge, &nodes[last], file, line) ? last + 1 : 0;
+             n-- > 0 && nodes[n].function == nodes[last].function;)
+            if (nodes[n].counter != NO_NODE && gauge->marks[nodes[n].counter])
+                return nodes[n].counter;
+    return NO_NODE;
+}
+
+static bool raises(struct gauge *gauge, struct strings paths, uint32_t counter, double deadline) {
+    uint64_t ran = gauge->ran;
+    probe_open(&gauge->probe, &gauge->build, gauge->pastime);
+    run_files(gauge, paths, NULL, deadline);
+    bool raised = probe_marks(&gauge->probe) && probe_marks(&gauge->probe)[counter];
+    probe_close(&gauge->probe);
+    gauge->ran = ran;
+    return raised;
+}
+
+const char *gauge_nearest(struct gauge *gauge, struct strings paths, const char *file,
+                          uint64_t line, double deadline) {
+    uint32_t counter = counter_before(gauge, file, line);
+    while (counter != NO_NODE && paths.count > 1 && now() < deadline) {
+        struct strings first = {paths.items, paths.count / 2, 0};
+        paths = raises(gauge, first, counter, deadline)
+                    ? first
+                    : (struct strings){paths.items + first.count, paths.count - first.count, 0};
+    }
+    return counter != NO_NODE && paths.count == 1 && raises(gauge, paths, counter, deadline)
+               ? paths.items[0]
+               : NULL;
 }

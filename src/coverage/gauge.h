@@ -16,6 +16,7 @@ struct gauge {
     uint8_t *marks; /* of its counters */
     json_t *sheet, *frontier;
     uint64_t inputs, ran;
+    struct pastime pastime; /* while inputs run */
 };
 
 /* Builds and reads them all. Each needs its `build.target`. */
@@ -25,6 +26,15 @@ void gauge_close(struct gauge *gauge);
 
 /* Runs these too, and brings the sheet and the frontier up to date. */
 void gauge_run(struct gauge *gauge, struct strings paths, double deadline);
+
+/* The two halves of that. The first returns a figure that grows with all that was ever reached. */
+uint64_t gauge_feed(struct gauge *gauge, struct strings paths, double deadline);
+void gauge_read(struct gauge *gauge, size_t frontier_entries);
+
+/* The first of `paths` that comes to the line, or as near as any input has; NULL if none is known.
+ */
+const char *gauge_nearest(struct gauge *gauge, struct strings paths, const char *file,
+                          uint64_t line, double deadline);
 
 static inline bool gauge_has_figures(const struct gauge *gauge) {
     return gauge && gauge->sheet && !gauge->build.obstacle.reason;

@@ -13,7 +13,7 @@ struct reading {
     uint8_t *states;
     uint32_t *stamps, *stack, stamp;
     uint32_t **line_stamps; /* by file and line; UINT32_MAX for a line that was reached */
-    size_t visits;
+    size_t visits, most;
 };
 
 /* Code without a counter of its own fares as the code that leads to it. */
@@ -78,7 +78,7 @@ static uint64_t lines_behind(struct reading *reading, uint32_t start) {
     return lines;
 }
 
-void frontier_offer(json_t *frontier, json_t *entry) {
+void frontier_offer(json_t *frontier, json_t *entry, size_t most) {
     size_t at = 0;
     json_t *other;
     JSON_EACH(other, frontier) {
@@ -94,7 +94,7 @@ void frontier_offer(json_t *frontier, json_t *entry) {
         at += better;
     }
     json_array_insert_new(frontier, at, entry);
-    json_array_remove(frontier, FRONTIER_ENTRIES);
+    json_array_remove(frontier, most);
 }
 
 /* `numbers` counts a function's branches on each line, so that all targets number them alike. */
@@ -122,7 +122,7 @@ static void read_branch(struct reading *reading, uint32_t n, json_t *numbers, js
         json_put_count(entry, "line", node->jump.line);
         json_put_text(entry, "function", reading->program->functions.items[node->function].name);
         json_put_count(entry, "hidden_lines", hidden);
-        frontier_offer(frontier, entry);
+        frontier_offer(frontier, entry, reading->most);
     }
 }
 
@@ -148,7 +148,7 @@ static void read_lines(struct reading *reading, struct arena *arena, json_t *she
 }
 
 void reach_read(const struct program *program, const struct graph *graph, const uint8_t *marks,
-                json_t *sheet, json_t *frontier) {
+                json_t *sheet, json_t *frontier, size_t most) {
     struct arena arena = {0};
     json_t *numbers = json_object();
     struct reading reading = {program,
@@ -158,6 +158,7 @@ void reach_read(const struct program *program, const struct graph *graph, const 
                               arena_take(&arena, (graph->count + 1) * sizeof(uint32_t)),
                               .line_stamps = (uint32_t **)arena_take(
                                   &arena, (program->files.count + 1) * sizeof(uint32_t *))};
+    reading.most = most;
     settle_states(&reading, marks);
     read_lines(&reading, &arena, sheet);
     for (uint32_t i = 0; i < program->functions.count; i++) {

@@ -10,9 +10,9 @@ enum { FRONTIER_ENTRIES = 10 };
 /* Adds to the sheet. `frontier`, which may be NULL, gets the branches that were never taken and
  * have the most unreached lines behind them, best first. */
 void reach_read(const struct program *program, const struct graph *graph, const uint8_t *marks,
-                json_t *sheet, json_t *frontier);
+                json_t *sheet, json_t *frontier, size_t most);
 
 /* Takes over `entry`, and keeps the best. A line is listed once. */
-void frontier_offer(json_t *frontier, json_t *entry);
+void frontier_offer(json_t *frontier, json_t *entry, size_t most);
 
 #endif

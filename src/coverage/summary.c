@@ -38,7 +38,7 @@ json_t *summary_of(struct gauge *const *gauges, size_t count, const struct chang
                 continue;
             json_t *copy = json_copy(entry);
             json_put_text(copy, "target", gauges[i]->build.target->name);
-            frontier_offer(frontier, copy);
+            frontier_offer(frontier, copy, FRONTIER_ENTRIES);
         }
     }
     json_object_set_new(summary, "complete", json_boolean(complete));

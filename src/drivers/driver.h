@@ -80,6 +80,8 @@ struct driver {
     void (*close)(void *fuzzer);
     /* Takes an input that another engine has kept. May be NULL. */
     void (*feed)(void *fuzzer, struct bytes input);
+    /* Takes a word for its dictionary. May be NULL. */
+    void (*teach)(void *fuzzer, struct bytes word);
 };
 
 extern const struct driver native_driver, blind_driver, libfuzzer_driver, atheris_driver,

@@ -324,9 +324,15 @@ static void native_feed(void *fuzzer, struct bytes input) {
         inputs_add(&native->stock.inputs, input, RECORD_CORPUS);
 }
 
+static void native_teach(void *fuzzer, struct bytes word) {
+    struct native *native = fuzzer;
+    if (native->stock.inputs.pool)
+        inputs_add(&native->stock.inputs, word, RECORD_DICTIONARY);
+}
+
 #define NATIVE_OPERATIONS                                                                          \
     .poll = native_poll, .tally = native_tally, .stop = native_stop, .close = native_close,        \
-    .feed = native_feed
+    .feed = native_feed, .teach = native_teach
 
 const struct driver native_driver = {"native", .open = native_open, NATIVE_OPERATIONS};
 const struct driver blind_driver = {"blind", .open = blind_open, NATIVE_OPERATIONS};

@@ -24,7 +24,7 @@ struct fleet {
     double fuzz_end, hard_end;
     double stopping; /* when fuzzing was told to stop; 0 before */
     bool stopped;
-    double next_show, next_checkpoint, minimize_left;
+    double paused_until, next_show, next_checkpoint, minimize_left;
 };
 
 static size_t most_cores(const struct fleet *fleet, const struct driver *driver) {
@@ -94,9 +94,9 @@ static void take_tally(struct effort *effort) {
 static void poll_effort(struct fleet *fleet, struct effort *effort, struct claim *claim) {
     struct ledger *ledger = &fleet->gate->ledger;
     struct error error;
-    size_t cores = fleet->stopping || !claim->cores ? 0
-                   : fleet->gate->request.runs      ? most_cores(fleet, effort->driver)
-                                                    : claim->cores;
+    size_t cores = fleet->stopping || !claim->cores || now() < fleet->paused_until ? 0
+                   : fleet->gate->request.runs ? most_cores(fleet, effort->driver)
+                                               : claim->cores;
     if (cores && !effort->fuzzer && !ledger->failed)
         ledger_note(ledger, open_fuzzer(fleet, effort, &error), &error);
     if (!effort->fuzzer || ledger->failed)
@@ -133,6 +133,11 @@ static double tend_workers(struct fleet *fleet) {
     struct gate *gate = fleet->gate;
     bool wanted = false, at_rest = true, abandon = events_interrupt() || gate->ledger.failed;
     gate->cut_short |= gate->request.fail_fast && !fleet->stopping && receipt_fails(gate);
+    if (gate->paused_until > fleet->paused_until && !fleet->stopping) {
+        fleet->fuzz_end += later(0, gate->paused_until - later(now(), fleet->paused_until));
+        fleet->hard_end = fleet->fuzz_end + triage_grace;
+        fleet->paused_until = gate->paused_until;
+    }
     if (gate->has_enough && now() < fleet->fuzz_end) {
         fleet->fuzz_end = now();
         fleet->hard_end = fleet->fuzz_end + triage_grace;
@@ -177,6 +182,8 @@ static double tick(void *context) {
     double next = fleet->stopped ? fleet->hard_end : tend_workers(fleet);
     for (size_t i = 0; i < fleet->count; i++)
         triage_poll(&fleet->entrants[i]->triage, fleet->hard_end);
+    if (fleet->gate->aide.tick && !fleet->stopping)
+        fleet->gate->aide.tick(fleet->gate->aide.context);
     process_reap_orphans();
     show(fleet);
     return earlier(next, now() + tick_seconds);
@@ -228,6 +235,8 @@ static bool work(struct fleet *fleet) {
     for (size_t i = 0; i < fleet->count; i++)
         worked |= compare_finding(fleet->gate, fleet->entrants[i], fleet->hard_end) ||
                   triage_step(&fleet->entrants[i]->triage, fleet->hard_end);
+    if (fleet->gate->aide.work && !fleet->stopped)
+        worked |= fleet->gate->aide.work(fleet->gate->aide.context, fleet->fuzz_end);
     for (size_t i = 0; i < fleet->count && !worked; i++) {
         double start = now(),
                deadline = earlier(start + earlier(minimize_seconds, fleet->minimize_left),

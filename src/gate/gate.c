@@ -302,14 +302,13 @@ const char *gate_new_id(struct arena *arena) {
                         random_number() & 0xffffff);
 }
 
-bool gate_run(struct gate *gate, json_t **receipt, struct error *error) {
+bool gate_ready(struct gate *gate, struct error *error) {
     struct project *project = gate->project;
 
     const struct leg *leg = gate->request.leg;
     gate->id = gate_new_id(&project->arena);
     gate->folder = leg ? path_join(&project->arena, leg->folder, "logs")
                        : arena_printf(&project->arena, "%s/runs/%s", project->state, gate->id);
-    *receipt = NULL;
     if (!ledger_open(&gate->ledger, project, error) ||
         !inbox_open(&gate->inbox, &project->arena, leg ? leg->folder : project->state, gate->id,
                     error) ||
@@ -325,6 +324,13 @@ bool gate_run(struct gate *gate, json_t **receipt, struct error *error) {
             return false;
     gate->ledger.base = gate->request.base;
     gate->started = now();
+    return true;
+}
+
+bool gate_run(struct gate *gate, json_t **receipt, struct error *error) {
+    *receipt = NULL;
+    if (!gate_ready(gate, error))
+        return false;
     if (gate->request.mode == MODE_REPLAY && !replay(gate, error))
         return false;
     if (gate->request.mode == MODE_RUN && !gate->skipped) {

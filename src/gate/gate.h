@@ -41,6 +41,15 @@ struct observer {
     void *context;
 };
 
+/* Works beside the fuzzers, and has its own part in the receipt and the verdict. */
+struct aide {
+    void (*tick)(void *context); /* never waits */
+    /* Does one piece of work, and is false if there was none. */
+    bool (*work)(void *context, double deadline);
+    struct obstacle (*report)(void *context, json_t *receipt);
+    void *context;
+};
+
 /* One engine's work on a target. */
 struct effort {
     struct entrant *entrant;
@@ -88,6 +97,7 @@ struct gate {
     struct project *project;
     struct request request;
     struct observer observer;
+    struct aide aide; /* may be empty */
     struct ledger ledger;
     struct inbox inbox;
     struct builder builder;
@@ -105,6 +115,8 @@ struct gate {
     json_t *baseline, *coverage;
     bool cut_short;  /* by --fail-fast */
     bool has_enough; /* the observer may set this, which ends the box now */
+    double
+        paused_until; /* the aide may set this: nothing is fuzzed, and the box grows by as much */
 };
 
 /* Ids start with their time, in so many bytes. */
@@ -131,6 +143,9 @@ MUST_USE bool gate_plan(struct gate *gate, struct project *project, struct reque
                         struct observer observer, struct error *error);
 
 MUST_USE bool gate_build(struct gate *gate, struct error *error);
+
+/* Opens the state, builds, and starts the box. */
+MUST_USE bool gate_ready(struct gate *gate, struct error *error);
 
 /* Builds and runs. Once there is a `*receipt` it is the caller's, even if this fails. */
 MUST_USE bool gate_run(struct gate *gate, json_t **receipt, struct error *error);

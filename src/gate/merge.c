@@ -56,32 +56,6 @@ static json_t *last_receipt(const char *state) {
     return best;
 }
 
-static bool take_corpus(const char *theirs, const char *ours, struct error *error) {
-    struct arena arena = {0};
-    struct strings paths = {0};
-    struct buffer input = {0};
-    bool added, ok = folder_files(&arena, theirs, &paths, error);
-    for (size_t i = 0; ok && i < paths.count && !events_interrupt(); i++)
-        ok = !file_read(paths.items[i], INPUT_MAX_BYTES, &input, &(struct error){0}) ||
-             corpus_save(ours, buffer_view(&input), &added, error);
-    buffer_release(&input);
-    arena_release(&arena);
-    return ok;
-}
-
-static void take_corpora(struct merging *merging, const char *state) {
-    struct arena *arena = merging->arena;
-    struct strings names = {0};
-    struct error error;
-    bool ok = folder_names(arena, path_join(arena, state, "corpus"), &names, &error);
-    for (size_t i = 0; ok && i < names.count; i++)
-        ok = take_corpus(
-            arena_printf(arena, "%s/corpus/%s", state, names.items[i]),
-            arena_printf(arena, "%s/corpus/%s", merging->ledger->project->state, names.items[i]),
-            &error);
-    ledger_note(merging->ledger, ok, &error);
-}
-
 static const char *scope_text(const json_t *receipt, const char *key) {
     return json_text(json_object_get(receipt, "scope"), key);
 }
@@ -169,7 +143,9 @@ static void take_state(struct merging *merging, const char *typed) {
                path_absolute(arena, merging->ledger->project->state)) != 0) {
         transfer_findings(merging->ledger, state,
                           foreign ? NULL : json_object_get(receipt, "findings"));
-        take_corpora(merging, state);
+        struct error error;
+        ledger_note(merging->ledger,
+                    corpus_copy_all(state, merging->ledger->project->state, &error), &error);
     }
     json_decref(receipt);
 }

@@ -270,7 +270,11 @@ json_t *receipt_make(struct gate *gate) {
     if (gate->coverage)
         json_object_set(receipt, "coverage", gate->coverage);
     json_object_set_new(receipt, "warnings", warnings_of(&arena, gate, targets, standing));
-    receipt_conclude(receipt, &gate->project->config, circumstances_of(&arena, gate));
+    struct circumstances run = circumstances_of(&arena, gate);
+    struct obstacle aides =
+        gate->aide.report ? gate->aide.report(gate->aide.context, receipt) : (struct obstacle){0};
+    run.shortfall = aides.reason ? aides : run.shortfall;
+    receipt_conclude(receipt, &gate->project->config, run);
     arena_release(&arena);
     return receipt;
 }

@@ -3,7 +3,7 @@
 #ifndef FUZZGATE_REPORT_API_H
 #define FUZZGATE_REPORT_API_H
 
-#include "base/error.h"
+#include "base/http.h"
 #include "base/json.h"
 
 struct api {
@@ -15,7 +15,7 @@ struct api {
     bool dry;           /* nothing is sent, and every list is empty */
     json_t *requests;   /* all that were made, or would be */
     bool has_next_page; /* as the last answer said */
-    void *curl;
+    struct curl *curl;
 };
 
 enum reply {

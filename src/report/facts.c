@@ -111,5 +111,7 @@ void receipt_redact(json_t *receipt) {
         json_object_del(json_object_get(item, "coverage"), "output");
     }
     json_object_del(json_object_get(receipt, "coverage"), "files");
+    json_object_del(receipt, "reports");
+    json_object_del(json_object_get(receipt, "audit"), "rejected");
     json_object_set_new(receipt, "redacted", json_true());
 }

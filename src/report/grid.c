@@ -63,6 +63,61 @@ struct grids grids_of_target(struct arena *arena, const json_t *target) {
     return grids;
 }
 
+static struct grid grid_of_arms(struct arena *arena, const json_t *arms) {
+    struct grid grid = {.numbers = 0x1fe};
+    const json_t *arm;
+    ROW(arena, &grid, "arm", "seconds", "calls", "tokens", "branches", "lines", "findings",
+        "inputs", "not judged");
+    JSON_EACH(arm, arms) {
+        const char *floor = json_is_true(json_object_get(arm, "floor")) ? "at least " : "";
+        ROW(arena, &grid, json_text(arm, "name"),
+            arena_printf(arena, "%.1f", json_seconds(arm, "seconds")),
+            count_text(arena, arm, "calls"), count_text(arena, arm, "tokens"),
+            arena_printf(arena, "%s%s", floor, count_text(arena, arm, "branches")),
+            arena_printf(arena, "%s%s", floor, count_text(arena, arm, "lines")),
+            arena_printf(arena, "%s%s", floor, count_text(arena, arm, "findings")),
+            count_text(arena, arm, "inputs"), count_text(arena, arm, "not_judged"));
+    }
+    return grid;
+}
+
+struct grids grids_of_audit(struct arena *arena, const json_t *receipt) {
+    const json_t *audit = json_object_get(receipt, "audit"), *report;
+    struct grids grids = {0};
+    struct grid figures = {.numbers = 0xff}, reports = {0};
+    struct strings failures = {0};
+    const char *key;
+    json_t *count;
+    if (!audit)
+        return grids;
+    json_object_foreach(json_object_get(audit, "replies"), key, count)
+        if (json_integer_value(count) && strcmp(key, "usable") != 0)
+            strings_add(arena, &failures,
+                        arena_printf(arena, "%lld %s", json_integer_value(count), key));
+    if (json_object_get(audit, "stopped_because"))
+        strings_add(arena, &failures, json_text(audit, "stopped_because"));
+    ROW(arena, &figures, "calls", "usable", "tokens", "proposals", "kept", "crashing", "words",
+        "rejected", "");
+    ROW(arena, &figures, count_text(arena, audit, "calls"),
+        count_text(arena, json_object_get(audit, "replies"), "usable"),
+        count_text(arena, audit, "tokens"), count_text(arena, audit, "proposals"),
+        count_text(arena, audit, "kept"), count_text(arena, audit, "crashing"),
+        count_text(arena, audit, "words"), count_text(arena, audit, "rejections"),
+        strings_join(arena, failures, ", "));
+    *LIST_PUSH(arena, &grids) = figures;
+    ROW(arena, &reports, "place", "report (unverified, model-labelled)", "finding there");
+    JSON_EACH(report, json_object_get(receipt, "reports"))
+        ROW(arena, &reports,
+            arena_printf(arena, "%s:%" PRIu64, json_text(report, "file"),
+                         json_count(report, "line")),
+            json_text(report, "text"), json_text(report, "finding"));
+    if (reports.count > 1)
+        *LIST_PUSH(arena, &grids) = reports;
+    if (json_object_get(receipt, "arms"))
+        *LIST_PUSH(arena, &grids) = grid_of_arms(arena, json_object_get(receipt, "arms"));
+    return grids;
+}
+
 struct grid grid_of_comparison(struct arena *arena, const json_t *finding) {
     static const char *const keys[] = {"name", "status", "output", "reply", "state"};
     const json_t *comparison = json_object_get(finding, "comparison"),

@@ -18,6 +18,8 @@ struct grids {
 
 /* Its actions or counters, its metrics and its marks, as far as it has any. */
 struct grids grids_of_target(struct arena *arena, const json_t *target);
+/* The figures of an audit, its model's reports, and the arms of a comparison. */
+struct grids grids_of_audit(struct arena *arena, const json_t *receipt);
 /* It has no rows unless the finding comes from a comparison. */
 struct grid grid_of_comparison(struct arena *arena, const json_t *finding);
 

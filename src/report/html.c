@@ -240,6 +240,12 @@ void html_write(struct buffer *out, const json_t *receipt) {
                 put_finding(&html, finding);
     put_targets(&html, json_object_get(receipt, "targets"));
     put_tables(&html, "What was tested", grids_of_target, true);
+    struct grids audit = grids_of_audit(&html.arena, receipt);
+    for (size_t i = 0; i < audit.count; i++) {
+        buffer_add_text(out, i ? "" : "<h2>Audit</h2>\n<div class=\"card\">\n");
+        put_grid(&html, "grid", audit.items[i]);
+        buffer_add_text(out, i + 1 < audit.count ? "" : "</div>\n");
+    }
     html_timeline(&html);
     html_coverage(&html);
     html_trend(&html);

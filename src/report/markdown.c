@@ -107,11 +107,10 @@ static void put_targets(struct document *document, const json_t *targets) {
         }
 }
 
-static void put_grids(struct document *document, const json_t *target) {
-    struct grids grids = grids_of_target(&document->arena, target);
+static void put_grids(struct document *document, const char *name, struct grids grids) {
     for (const struct grid *grid = grids.items; grid < grids.items + grids.count; grid++) {
         if (grid == grids.items)
-            say(document, "Figures of ", json_text(target, "name"), ":\n\n");
+            say(document, "Figures of ", name, ":\n\n");
         for (size_t r = 0; r < grid->count; r++) {
             for (size_t c = 0; c < grid->items[r].count; c++)
                 say(document, "| ", grid->items[r].items[c], " ");
@@ -167,7 +166,8 @@ void markdown_write_within(struct buffer *out, const json_t *receipt, size_t mos
                 put_finding(&document, item);
     put_targets(&document, json_object_get(receipt, "targets"));
     JSON_EACH(item, json_object_get(receipt, "targets"))
-        put_grids(&document, item);
+        put_grids(&document, json_text(item, "name"), grids_of_target(&document.arena, item));
+    put_grids(&document, "the audit", grids_of_audit(&document.arena, receipt));
     JSON_EACH(item, json_object_get(receipt, "warnings")) {
         say(&document, "- Warning: ", json_string_value(item), "\n");
         commit(&document);

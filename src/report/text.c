@@ -105,6 +105,13 @@ void text_receipt(struct page *page, const json_t *receipt) {
     }
     JSON_EACH(item, targets)
         put_target(page, item, column_width(targets, "name", 0));
+    struct arena arena = {0};
+    struct grids audit = grids_of_audit(&arena, receipt);
+    for (size_t i = 0; i < audit.count; i++) {
+        page_end_line(page);
+        grid_put(page, 0, audit.items[i]);
+    }
+    arena_release(&arena);
     if (json_object_get(scope, "all_targets_because"))
         page_line(page, STYLE_PLAIN, "All targets were selected, because %s.",
                   json_text(scope, "all_targets_because"));

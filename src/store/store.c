@@ -22,6 +22,9 @@ static const char *const migrations[] = {
     "CREATE TABLE findings(id TEXT PRIMARY KEY, finding TEXT NOT NULL);"
     "CREATE TABLE probes(target TEXT NOT NULL, input_sha1 TEXT NOT NULL, outcome TEXT NOT NULL,"
     " seen TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP, PRIMARY KEY(target, input_sha1, outcome));",
+    "CREATE TABLE cards(id TEXT PRIMARY KEY, document TEXT NOT NULL);"
+    "CREATE TABLE reports(id TEXT PRIMARY KEY, document TEXT NOT NULL);"
+    "CREATE TABLE rejections(id TEXT PRIMARY KEY, document TEXT NOT NULL);",
 };
 
 static bool fail(const struct store *store, struct error *error) {
@@ -198,4 +201,33 @@ bool store_add_probe(struct store *store, const char *target, const char *input_
     return query(store,
                  "INSERT OR REPLACE INTO probes(target, input_sha1, outcome) VALUES(?1, ?2, ?3)",
                  (const char *[]){target, input_sha1, outcome, NULL}, NULL, error);
+}
+
+static const char *const shelf_names[] = {
+    [SHELF_CARDS] = "cards", [SHELF_REPORTS] = "reports", [SHELF_REJECTIONS] = "rejections"};
+
+bool store_put(struct store *store, enum shelf shelf, const json_t *document, struct error *error) {
+    struct arena arena = {0};
+    bool ok =
+        put(store,
+            arena_printf(
+                &arena, "INSERT INTO %s VALUES(?1, ?2) ON CONFLICT(id) DO UPDATE SET document = ?2",
+                shelf_names[shelf]),
+            json_text(document, "id"), document, error);
+    arena_release(&arena);
+    return ok;
+}
+
+bool store_get(struct store *store, enum shelf shelf, const char *prefix, json_t **documents,
+               struct error *error) {
+    struct arena arena = {0};
+    *documents = json_array();
+    bool ok = query(
+        store,
+        arena_printf(&arena,
+                     "SELECT document FROM %s WHERE id >= ?1 AND id < ?1 || '~' ORDER BY rowid",
+                     shelf_names[shelf]),
+        (const char *[]){prefix, NULL}, *documents, error);
+    arena_release(&arena);
+    return ok;
 }

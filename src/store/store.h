@@ -1,4 +1,4 @@
-/* state.db: runs, findings and what the probe saw. All SQL is here. */
+/* state.db: runs, findings, what the probe saw, and the work of audits. All SQL is here. */
 #ifndef FUZZGATE_STORE_STORE_H
 #define FUZZGATE_STORE_STORE_H
 
@@ -23,6 +23,13 @@ MUST_USE bool store_history(struct store *store, const char *id, json_t **runs,
                             struct error *error);
 MUST_USE bool store_findings(struct store *store, const char *prefix, json_t **findings,
                              struct error *error);
+
+/* What audits keep: objects with an `id`. The second gives a new array of those that start so. */
+enum shelf { SHELF_CARDS, SHELF_REPORTS, SHELF_REJECTIONS };
+MUST_USE bool store_put(struct store *store, enum shelf shelf, const json_t *document,
+                        struct error *error);
+MUST_USE bool store_get(struct store *store, enum shelf shelf, const char *prefix,
+                        json_t **documents, struct error *error);
 
 /* `outcome` is `clean` or a finding's id. */
 MUST_USE bool store_add_probe(struct store *store, const char *target, const char *input_sha1,

@@ -30,7 +30,14 @@ def test_it_outlives_its_shell_and_edits_and_ends_with_a_receipt(project, campai
     project.target()
     project.commit()
     command = f"{FUZZGATE} campaign start --json --time 3 --jobs 1 >started; kill -HUP 0"
-    subprocess.run(command, shell=True, cwd=project.root, start_new_session=True, capture_output=True, check=False)
+    subprocess.run(
+        command,
+        shell=True,
+        cwd=project.root,
+        start_new_session=True,
+        capture_output=True,
+        check=False,
+    )
     started = json.loads(project.read("started"))
     project.write("t.c", "no longer C")
     project.write("fuzzgate.yaml", "[")
@@ -50,13 +57,18 @@ def test_it_outlives_its_shell_and_edits_and_ends_with_a_receipt(project, campai
     assert not list(project.root.glob(".fuzzgate/campaigns/*/tree"))
     second = campaign("--time", "2d", "--jobs", 1)
     listed = project("campaign", "status", "--json").json["campaigns"]
-    assert {one["id"]: one["state"] for one in listed} == {started["id"]: "finished", second.id: "running"}
+    assert {one["id"]: one["state"] for one in listed} == {
+        started["id"]: "finished",
+        second.id: "running",
+    }
 
 
 @pytest.mark.parametrize("whole", [False, True])
 def test_a_killed_campaign_has_died_and_resumes_with_all_that_it_had(project, campaign, whole):
     project.target(FAULTY, OVERFLOW)
-    one = campaign("--time", 5, "--jobs", 1, "--on-finding", 'cat >>told; cp "$FUZZGATE_FINDING_INPUT" copy')
+    one = campaign(
+        "--time", 5, "--jobs", 1, "--on-finding", 'cat >>told; cp "$FUZZGATE_FINDING_INPUT" copy'
+    )
     before = one.until(lambda status: status["findings"] and (project.root / "copy").exists())
     for pid in project.processes() if whole else [one.started["pid"]]:
         subprocess.run(["kill", "-KILL", str(pid)], capture_output=True, check=False)
@@ -83,7 +95,11 @@ def test_stop_ends_every_descendant_and_nothing_else(project, campaign, killed_f
     one.until(has_fuzzed)
     with subprocess.Popen(["sleep", "60"]) as bystander:
         if killed_first:
-            own = [pid for pid in project.processes() if b"campaign\0" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+            own = [
+                pid
+                for pid in project.processes()
+                if b"campaign\0" in Path(f"/proc/{pid}/cmdline").read_bytes()
+            ]
             for number in (signal.SIGSTOP, signal.SIGKILL):
                 for pid in own:
                     os.kill(pid, number)
@@ -117,7 +133,10 @@ def test_it_ends_early_when_asked_to(project, campaign):
     assert "no new edge" in flat["ended_because"]
     assert len(project.corpus()) <= 2
     project.target(FAULTY, OVERFLOW)
-    assert "first finding" in campaign("--time", "1h", "--fail-fast").wait(code=1).json["ended_because"]
+    assert (
+        "first finding"
+        in campaign("--time", "1h", "--fail-fast").wait(code=1).json["ended_because"]
+    )
 
 
 def test_a_full_disk_stops_it_cleanly(project, campaign):

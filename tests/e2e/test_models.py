@@ -106,7 +106,9 @@ def test_a_divergence_is_shrunk_probed_promoted_accepted_and_fixed(project):
     shown = project("findings", "show", finding["id"]).out.splitlines()
     assert any("refused" in line and "accepted {" in line for line in shown)
     assert project("probe", "--json", "t", finding["input"], code=1).finding["id"] == finding["id"]
-    assert project("probe", "--json", "t", finding["original"], code=1).finding["id"] == finding["id"]
+    assert (
+        project("probe", "--json", "t", finding["original"], code=1).finding["id"] == finding["id"]
+    )
     project("findings", "bundle", finding["id"], "--output", "bundle")
     reproduce = f"FUZZGATE={project.start('--help').args[0]} bundle/reproduce.sh"
     assert project.shell(reproduce).returncode == 1
@@ -139,7 +141,10 @@ def test_a_process_that_fails_is_a_finding_and_is_restarted(project, bend, kind,
 
 
 def test_one_divergence_does_not_hide_the_next_and_the_model_may_group(project):
-    both = SHUT_TAKES_MORE + '\n        if method == "put" and box and p.get("n") == 7: box["count"] += 1'
+    both = (
+        SHUT_TAKES_MORE
+        + '\n        if method == "put" and box and p.get("n") == 7: box["count"] += 1'
+    )
     store(project, both)
     found = play(project, code=1).findings
     assert ["make", "shut", "put"] in [methods(project, one) for one in found]
@@ -170,7 +175,9 @@ def test_replies_are_compared_exactly(project, a, b, options, same):
 
 def test_error_text_counts_on_request(project):
     store(project, options='errors = "text"')
-    assert {one["kind"] for one in play(project, episodes=2, code=1).findings} == {"different-error"}
+    assert {one["kind"] for one in play(project, episodes=2, code=1).findings} == {
+        "different-error"
+    }
 
 
 def test_one_implementation_is_held_to_invariants(project):
@@ -189,10 +196,19 @@ def test_one_implementation_is_held_to_invariants(project):
         ('action("x", {on = "boxes", when = {status = "lost"}})', "never accepted: x"),
         ('action("x", {wieght = 1})', "m.lua:6: unknown key 'wieght'; did you mean 'weight'?"),
         ("action(", "m.lua:7:"),
-        ('action("x", {args = function(entity) return entity.id end})', "m.lua:6: attempt to index"),
-        ('action("x", {args = function() while true do pcall(error) end end})', "m.lua:6: the model does not return"),
+        (
+            'action("x", {args = function(entity) return entity.id end})',
+            "m.lua:6: attempt to index",
+        ),
+        (
+            'action("x", {args = function() while true do pcall(error) end end})',
+            "m.lua:6: the model does not return",
+        ),
         ("while true do end", "m.lua:6: the model does not return"),
-        ('action("x", {args = function() ("a"):rep(9999):find((".-"):rep(9) .. "b") end})', "still in one call"),
+        (
+            'action("x", {args = function() ("a"):rep(9999):find((".-"):rep(9) .. "b") end})',
+            "still in one call",
+        ),
         ('io.open("x")', "m.lua:6:"),
     ],
 )
@@ -206,7 +222,9 @@ def test_a_model_that_tests_too_little_or_is_wrong_is_inconclusive(project, more
 def test_min_accepted_and_episodes_have_to_be_reached(project):
     store(project)
     assert "before the episodes" in project.run("--episodes", 10**9, time=2, code=3).json["reason"]
-    project.write("m.lua", project.read("m.lua").replace(b'"make", {', b'"make", {min_accepted = 500'))
+    project.write(
+        "m.lua", project.read("m.lua").replace(b'"make", {', b'"make", {min_accepted = 500')
+    )
     assert "under its `min_accepted` of 500" in play(project, code=3).json["reason"]
 
 

@@ -23,7 +23,10 @@ def test_each_named_check_is_a_finding_at_its_own_line(project, compiler):
 
 
 def test_metrics_are_shown_and_held_to_their_limits(project):
-    body = BRANCHES + 'fuzzgate_metric("accuracy", STARTS("low") ? 0.5 : 0.75); fuzzgate_metric("free", 2);'
+    body = (
+        BRANCHES
+        + 'fuzzgate_metric("accuracy", STARTS("low") ? 0.5 : 0.75); fuzzgate_metric("free", 2);'
+    )
     project.target(body, HEADER, metrics={"accuracy": {"min": 0.4}})
     result = project.run("--runs", 100000, time=60)
     assert result.json["evidence"].endswith("; accuracy:0.5")
@@ -43,8 +46,16 @@ def test_metrics_are_shown_and_held_to_their_limits(project):
     [
         ("", {"metrics": {"accuracy": {"min": 1}}}, "a metric was never reported: accuracy"),
         ("", {"must_reach": ["the end"]}, "a mark was never reached: the end"),
-        ('FUZZGATE_MUST_REACH("start"); if (size > 1 << 30) FUZZGATE_MUST_REACH("huge");', {}, "a mark was never reached: huge"),
-        ('fuzzgate_count("parse", 0); fuzzgate_count("read", size > 1);', {}, "never accepted: parse"),
+        (
+            'FUZZGATE_MUST_REACH("start"); if (size > 1 << 30) FUZZGATE_MUST_REACH("huge");',
+            {},
+            "a mark was never reached: huge",
+        ),
+        (
+            'fuzzgate_count("parse", 0); fuzzgate_count("read", size > 1);',
+            {},
+            "never accepted: parse",
+        ),
     ],
 )
 def test_what_was_never_tested_is_inconclusive(project, compiler, body, keys, reason):
@@ -53,23 +64,42 @@ def test_what_was_never_tested_is_inconclusive(project, compiler, body, keys, re
 
 
 def test_the_bookkeeping_is_no_behaviour_and_nan_is_outside_all_limits(project, compiler):
-    project.target('fuzzgate_metric("size", size); fuzzgate_count("all", 1);', HEADER, compiler=compiler)
+    project.target(
+        'fuzzgate_metric("size", size); fuzzgate_count("all", 1);', HEADER, compiler=compiler
+    )
     assert "behave differently" in project.run("--runs", 5000, time=60, code=3).json["reason"]
     project.target('fuzzgate_metric("m", NAN);', HEADER, metrics={"m": {"max": 1}})
     assert "nan is outside" in project.probe("x", code=1).finding["summary"]
 
 
-@pytest.mark.parametrize("words", ["gcc -std=c89 -pedantic", "g++ -x c++ -std=c++11 -pedantic", "clang-14 -std=c99 -pedantic", "clang-19 -x c++"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "gcc -std=c89 -pedantic",
+        "g++ -x c++ -std=c++11 -pedantic",
+        "clang-14 -std=c99 -pedantic",
+        "clang-19 -x c++",
+    ],
+)
 def test_the_header_compiles_anywhere(project, words):
-    project.write("a.c", '#include <fuzzgate.h>\n#include <stdlib.h>\nint main(int count, char **words) { FUZZGATE_MUST_REACH("m"); fuzzgate_metric(*words, 1); FUZZGATE_CHECK("one", count == 1); return 0; }\n')
-    built = project.shell(f"{words} -O2 -Wall -Wextra -Wconversion -Wshadow -Werror -I{ROOT}/include a.c")
+    project.write(
+        "a.c",
+        '#include <fuzzgate.h>\n#include <stdlib.h>\nint main(int count, char **words) { FUZZGATE_MUST_REACH("m"); fuzzgate_metric(*words, 1); FUZZGATE_CHECK("one", count == 1); return 0; }\n',
+    )
+    built = project.shell(
+        f"{words} -O2 -Wall -Wextra -Wconversion -Wshadow -Werror -I{ROOT}/include a.c"
+    )
     assert built.returncode == 0, built.stderr
     assert project.shell("./a.out").returncode == 0
     assert "one: count == 1" in project.shell("./a.out x").stderr
 
 
 def test_oracles_work_under_libfuzzer(project):
-    project.target(BRANCHES + 'fuzzgate_count("n", 1); FUZZGATE_CHECK("no K", !STARTS("K"));', HEADER, engine="libfuzzer")
+    project.target(
+        BRANCHES + 'fuzzgate_count("n", 1); FUZZGATE_CHECK("no K", !STARTS("K"));',
+        HEADER,
+        engine="libfuzzer",
+    )
     result = project.run("--fail-fast", time=40, code=1)
     assert result.finding["class"] == "check"
     assert result.target()["stats"][0]["accepted"] > 0
@@ -93,13 +123,21 @@ def test_commands_are_compared_by_output_and_status(project):
     assert project.shell("bundle/reproduce.sh").returncode == 1
     pair("cat; exit 4")
     assert "t exits with 4, and old with 0" in project.probe("x", code=1).finding["summary"]
-    project.configure(targets={"t": {"command": ["cat"], "compare": ["olt"]}, "old": {"command": ["cat"]}})
+    project.configure(
+        targets={"t": {"command": ["cat"], "compare": ["olt"]}, "old": {"command": ["cat"]}}
+    )
     assert "is 'old'" in project("run", code=2).err
 
 
 @pytest.mark.parametrize(
     ("metrics", "message"),
-    [({"a": {"min": "x"}}, "is not a number"), ({"a": {"mim": 1}}, "did you mean 'min'"), ({"a b": {"min": 1}}, "cannot be a metric's name"), ({"a": {"min": 2, "max": 1}}, "above its `max`"), ({"a": 1}, "must be a mapping")],
+    [
+        ({"a": {"min": "x"}}, "is not a number"),
+        ({"a": {"mim": 1}}, "did you mean 'min'"),
+        ({"a b": {"min": 1}}, "cannot be a metric's name"),
+        ({"a": {"min": 2, "max": 1}}, "above its `max`"),
+        ({"a": 1}, "must be a mapping"),
+    ],
 )
 def test_a_wrong_limit_is_refused(project, metrics, message):
     project.target(metrics=metrics)

@@ -40,11 +40,15 @@ def test_shards_of_targets_merge_into_one_verdict_once(project):
 
 
 def test_shards_share_one_targets_effort_and_none_may_be_missing(project):
-    project.target('if (size > 8) { static int n[256]; for (size_t i = 0; i < size; i++) if (data[i] > 200) sink = n[0]; }')
+    project.target(
+        "if (size > 8) { static int n[256]; for (size_t i = 0; i < size; i++) if (data[i] > 200) sink = n[0]; }"
+    )
     project.commit()
     for index in (1, 2, 3):
         shard(project, index, 3)
-    corpora = [{path.name for path in project.root.glob(f"s{index}/corpus/t/*")} for index in (1, 2)]
+    corpora = [
+        {path.name for path in project.root.glob(f"s{index}/corpus/t/*")} for index in (1, 2)
+    ]
     assert corpora[0] != corpora[1]
     assert project("merge", "--json", "s1", "s2", "s3").target()["executions"] >= 90000
     assert "missing shard: 2/3" in project("merge", "s1", "s3", "s3", code=3).out
@@ -62,7 +66,9 @@ def test_shards_share_one_targets_effort_and_none_may_be_missing(project):
     [
         lambda text: text[:200],
         lambda text: text.replace('"complete": true', '"complete": false'),
-        lambda text: json.dumps({**json.loads(text), "findings": [{"id": "../../x", "targets": []}]}),
+        lambda text: json.dumps(
+            {**json.loads(text), "findings": [{"id": "../../x", "targets": []}]}
+        ),
         lambda text: json.dumps({**json.loads(text), "targets": [1]}),
     ],
 )

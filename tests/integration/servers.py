@@ -2,6 +2,7 @@
 
 import contextlib
 import getpass
+import http.client
 import os
 import socket
 import subprocess
@@ -48,7 +49,9 @@ def listens(port):
 @contextlib.contextmanager
 def running(command, log, env=None):
     with log.open("a") as output:
-        process = subprocess.Popen(command, stdout=output, stderr=output, env={**os.environ, **(env or {})})
+        process = subprocess.Popen(
+            command, stdout=output, stderr=output, env={**os.environ, **(env or {})}
+        )
     try:
         yield process
     finally:
@@ -63,20 +66,81 @@ def running(command, log, env=None):
 def slurm(folder):
     """Yields the environment that its commands need."""
     conf, key, shim = folder / "slurm.conf", folder / "key", folder / "host.so"
-    conf.write_text(SLURM_CONF.format(ports=(free_port(), free_port()), user=getpass.getuser(), folder=folder))
+    conf.write_text(
+        SLURM_CONF.format(ports=(free_port(), free_port()), user=getpass.getuser(), folder=folder)
+    )
     key.write_bytes(os.urandom(64))
     key.chmod(0o600)
-    subprocess.run(["gcc", "-shared", "-fPIC", ROOT / "tests/integration/loopback_host.c", "-o", shim], check=True)
+    subprocess.run(
+        ["gcc", "-shared", "-fPIC", ROOT / "tests/integration/loopback_host.c", "-o", shim],
+        check=True,
+    )
     env = {"SLURM_CONF": str(conf)}
-    munge = [f"--{name}={folder}/{file}" for name, file in (("socket", "munge"), ("key-file", "key"), ("pid-file", "munge.pid"), ("seed-file", "seed"))]
+    munge = [
+        f"--{name}={folder}/{file}"
+        for name, file in (
+            ("socket", "munge"),
+            ("key-file", "key"),
+            ("pid-file", "munge.pid"),
+            ("seed-file", "seed"),
+        )
+    ]
 
     def is_idle():
-        return b"idle" in subprocess.run(["sinfo", "-h"], env={**os.environ, **env}, capture_output=True, check=False).stdout
+        return (
+            b"idle"
+            in subprocess.run(
+                ["sinfo", "-h"], env={**os.environ, **env}, capture_output=True, check=False
+            ).stdout
+        )
 
     with contextlib.ExitStack() as stack:
-        stack.enter_context(running(["/usr/sbin/munged", "--foreground", "--force", *munge], folder / "munge.log"))
+        stack.enter_context(
+            running(["/usr/sbin/munged", "--foreground", "--force", *munge], folder / "munge.log")
+        )
         wait_for((folder / "munge").exists)
         for daemon in ("slurmctld", "slurmd"):
-            stack.enter_context(running([f"/usr/sbin/{daemon}", "-D"], folder / f"{daemon}.log", {**env, "LD_PRELOAD": str(shim)}))
+            stack.enter_context(
+                running(
+                    [f"/usr/sbin/{daemon}", "-D"],
+                    folder / f"{daemon}.log",
+                    {**env, "LD_PRELOAD": str(shim)},
+                )
+            )
         wait_for(is_idle, pause=0.2)
         yield env
+
+
+@contextlib.contextmanager
+def llama(log):
+    """Yields a backend."""
+    port = free_port()
+    command = [
+        TOOLS / "conda/bin/llama-server",
+        "--model",
+        TOOLS / "model.gguf",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--threads",
+        "1",
+        "--parallel",
+        "1",
+        "--ctx-size",
+        "8192",
+        "--seed",
+        "1",
+    ]
+
+    def is_ready():
+        with (
+            contextlib.suppress(OSError),
+            contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection,
+        ):
+            connection.request("GET", "/health")
+            return connection.getresponse().status == 200
+
+    with running(command, log):
+        wait_for(is_ready, pause=0.1)
+        yield {"url": f"http://127.0.0.1:{port}/v1", "model": "SmolLM2-135M-Instruct"}

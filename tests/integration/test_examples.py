@@ -12,16 +12,52 @@ START = ["task.create", "task.start"]
 REVIEW = [*START, "review.request"]
 # What is replaced in the JavaScript, by what; and the shortest trace that shows it.
 FAULTS = {
-    "status guard": ('own(params, "approved")', 'own(params, "approved", "paused")', [*START, "task.pause", "task.close"]),
-    "actor guard": ("need(LEADS.includes(params.actor), FORBIDDEN);", "", [*REVIEW, "decide.override"]),
-    "argument guard": ('need(typeof params.reason === "string" && params.reason, INVALID);', "", [*REVIEW, "decide.override"]),
-    "id guard": ("need(task.id, NOT_FOUND);", 'need(task.id || statuses[0] === "paused", NOT_FOUND);', ["task.resume"]),
-    "second vote": (" && !task.votes.includes(params.actor)", "", [*REVIEW, "review.vote", "review.vote"]),
+    "status guard": (
+        'own(params, "approved")',
+        'own(params, "approved", "paused")',
+        [*START, "task.pause", "task.close"],
+    ),
+    "actor guard": (
+        "need(LEADS.includes(params.actor), FORBIDDEN);",
+        "",
+        [*REVIEW, "decide.override"],
+    ),
+    "argument guard": (
+        'need(typeof params.reason === "string" && params.reason, INVALID);',
+        "",
+        [*REVIEW, "decide.override"],
+    ),
+    "id guard": (
+        "need(task.id, NOT_FOUND);",
+        'need(task.id || statuses[0] === "paused", NOT_FOUND);',
+        ["task.resume"],
+    ),
+    "second vote": (
+        " && !task.votes.includes(params.actor)",
+        "",
+        [*REVIEW, "review.vote", "review.vote"],
+    ),
     "tie": ("2 * votes.length >", "2 * votes.length >=", [*REVIEW, "review.vote"]),
-    "resume forgets": ('task.reviewers.length ? "review_requested" : "active"', '"active"', [*REVIEW, "task.pause", "task.resume"]),
-    "votes outlive": ('{ status: "active", reviewers: [], votes: [] }', '{ status: "active", reviewers: [] }', [*REVIEW, "review.vote", "review.reject"]),
-    "offer outlives": ("reviewers, offer: null }", "reviewers }", [*START, "handoff.offer", "review.request"]),
-    "offer stays": ("{ owner: task.offer, offer: null }", "{ owner: task.offer }", ["task.create", "handoff.offer", "handoff.accept"]),
+    "resume forgets": (
+        'task.reviewers.length ? "review_requested" : "active"',
+        '"active"',
+        [*REVIEW, "task.pause", "task.resume"],
+    ),
+    "votes outlive": (
+        '{ status: "active", reviewers: [], votes: [] }',
+        '{ status: "active", reviewers: [] }',
+        [*REVIEW, "review.vote", "review.reject"],
+    ),
+    "offer outlives": (
+        "reviewers, offer: null }",
+        "reviewers }",
+        [*START, "handoff.offer", "review.request"],
+    ),
+    "offer stays": (
+        "{ owner: task.offer, offer: null }",
+        "{ owner: task.offer }",
+        ["task.create", "handoff.offer", "handoff.accept"],
+    ),
 }
 
 
@@ -31,7 +67,9 @@ def example(project, name):
 
 
 def last_steps(project, findings):
-    return [[json.loads(line) for line in project.read(one["input"]).splitlines()] for one in findings]
+    return [
+        [json.loads(line) for line in project.read(one["input"]).splitlines()] for one in findings
+    ]
 
 
 def test_the_workflow_accepts_every_action_often(project):
@@ -72,7 +110,11 @@ def test_the_json_patch_libraries_differ_in_many_ways_and_few_findings(project):
     assert max(map(len, traces)) <= 2
     patches = [steps[-1]["params"].get("patch") for steps in traces]
     operations = [patch[-1] for patch in patches if isinstance(patch, list) and patch]
-    paths = [one["path"] for one in operations if isinstance(one, dict) and isinstance(one.get("path"), str)]
+    paths = [
+        one["path"]
+        for one in operations
+        if isinstance(one, dict) and isinstance(one.get("path"), str)
+    ]
     for awkward in (r"/0\d", r"/\d{10}", r"~([^01]|$)", r"/-$", r"^$", r"/$"):
         assert any(re.search(awkward, path) for path in paths), awkward
 
@@ -83,7 +125,10 @@ def test_the_quantiser_and_the_parser_pass_and_their_oracles_bite(project):
     assert re.search(r"; accuracy:0\.83\d*$", result.json["evidence"])
     assert result.target("gguf")["marks"][0]["reached"] > 0
     source = project.read("src/quantise.c").decode()
-    for old, new, name in (("{0, 2, 4, 6}", "{0, 2, 6, 4}", "the two paths agree"), ("lroundf(", "(long)(", "accuracy")):
+    for old, new, name in (
+        ("{0, 2, 4, 6}", "{0, 2, 6, 4}", "the two paths agree"),
+        ("lroundf(", "(long)(", "accuracy"),
+    ):
         project.write("src/quantise.c", source.replace(old, new))
         assert f"failed check, {name}:" in project.find("quantise")["summary"]
 
@@ -107,7 +152,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     project.configure(targets={"parse": {"cargo": "fuzz", "metrics": {"first": {"max": 254}}}})
     result = project.run("--runs", 50_000, time=60, code=1)
     found = sorted(result.findings, key=lambda one: one["summary"])
-    assert [(one["class"], one["frames"][0]["line"]) for one in found] == [("check", 5), ("check", 9)]
+    assert [(one["class"], one["frames"][0]["line"]) for one in found] == [
+        ("check", 5),
+        ("check", 9),
+    ]
     assert result.target("parse")["marks"] == [{"name": "huge", "reached": 0}]
     assert result.target("parse")["stats"][0]["accepted"] > 0
     project("findings", "bundle", found[0]["id"], "--output", "bundle")
