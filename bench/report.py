@@ -27,7 +27,7 @@ def _values(pattern: str, field: str) -> list[float]:
     return [result[field] for result in stored(pattern)]
 
 
-def _median(values: list[float]) -> float:
+def _median(values: Sequence[float]) -> float:
     return statistics.median(values) if values else NAN
 
 
@@ -35,7 +35,7 @@ def _trials(engine: str, library: str, field: str = "branches", seconds: int = 3
     return _values(f"libraries/{engine}/{library}-{seconds}s-*", field)
 
 
-def _spread(values: list[float]) -> str:
+def _spread(values: Sequence[float]) -> str:
     span = f" ({min(values)}-{max(values)})" if len(values) > 1 else ""
     return f"{_median(values):.0f}{span}"
 

@@ -33,6 +33,10 @@ def owner(task: Json) -> list[str]:
     return [task["owner"]]
 
 
+def reviewers(task: Json) -> list[str]:
+    return list(task["reviewers"])
+
+
 def others(task: Json) -> Any:
     return st.sampled_from([person for person in PEOPLE if person != task["owner"]])
 
@@ -92,7 +96,7 @@ class Review(RuleBasedStateMachine):  # type: ignore[misc]
         "review_requested",
         lambda task: [one for one in task["reviewers"] if one not in task["votes"]],
     )
-    reject = action("review.reject", "review_requested", lambda task: task["reviewers"])
+    reject = action("review.reject", "review_requested", reviewers)
     override = action(
         "decide.override",
         "review_requested",

@@ -138,8 +138,8 @@ static int by_weight(const void *left, const void *right) {
 void cards_rank(struct audit *audit, double deadline) {
     struct drafts drafts = {0};
     json_t *entry, *ids = json_object();
-    for (struct subject *subject = audit->subjects.items;
-         subject < audit->subjects.items + audit->subjects.count; subject++) {
+    for (struct subject *subject = audit->subjects.items; subject < LIST_END(&audit->subjects);
+         subject++) {
         if (!entrant_is_fit(subject->entrant))
             continue;
         draft(audit, &drafts, subject, "target", "", 0, 0);

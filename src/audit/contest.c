@@ -109,8 +109,8 @@ static bool judge_arm(struct contest *contest, enum arm arm, struct error *error
     struct gauge **gauges =
         (struct gauge **)arena_take(&audit.arena, (audit.subjects.count + 1) * sizeof *gauges);
     size_t count = 0;
-    for (struct subject *subject = audit.subjects.items;
-         ok && subject < audit.subjects.items + audit.subjects.count; subject++) {
+    for (struct subject *subject = audit.subjects.items; ok && subject < LIST_END(&audit.subjects);
+         subject++) {
         struct strings paths = {0};
         if (!entrant_is_fit(subject->entrant))
             continue;

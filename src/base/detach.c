@@ -22,6 +22,8 @@ enum {
 _Noreturn static void become_detached(struct launch launch, int log, int kept) {
     int null = open("/dev/null", O_RDONLY | O_CLOEXEC),
         spare = fcntl(kept, F_DUPFD_CLOEXEC, SPARE_FD);
+    if (null < 0 || spare < 0)
+        _exit(127);
     setsid();
     dup2(null, STDIN_FILENO);
     dup2(log, STDOUT_FILENO);

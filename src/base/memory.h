@@ -70,6 +70,9 @@ void *list_grow(struct arena *arena, void *items, size_t count, size_t *capacity
                                sizeof *(list)->items),                                             \
      &(list)->items[(list)->count++])
 
+/* An empty list may have no items, and nothing may be added to a null pointer. */
+#define LIST_END(list) ((list)->count ? (list)->items + (list)->count : (list)->items)
+
 /* Doubles as an argv. It borrows its strings. */
 struct strings {
     const char **items;

@@ -109,7 +109,7 @@ bool check_date(const char *text, struct error *error) {
     const char *end = strptime(text, "%Y-%m-%d", &date);
     if (end && timegm(&date) != -1)
         strftime(again.text, sizeof again.text, "%Y-%m-%d", &date);
-    if (*text && strcmp(again.text, text) == 0)
+    if (strlen(text) == strlen("YYYY-MM-DD") && strcmp(again.text, text) == 0)
         return true;
     error_usage(error, "'%s' is not a date", text);
     return error_hint(error, "write it as year-month-day, like 2027-03-01");

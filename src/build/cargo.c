@@ -81,7 +81,7 @@ static bool choose_binary(struct builder *builder, struct build *build, struct e
             return false;
         builder_remember(builder, manifest, crate = read);
     }
-    for (const struct crate_binary *one = crate->items; one < crate->items + crate->count; one++) {
+    for (const struct crate_binary *one = crate->items; one < LIST_END(crate); one++) {
         strings_add(arena, &names, one->name);
         if (strcmp(one->name, target_binary(target)) != 0)
             continue;

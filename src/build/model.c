@@ -8,11 +8,6 @@
 
 enum { DESCRIBE_SECONDS = 5, SHOWN_OUTPUT_BYTES = 1000 };
 
-json_t *model_report(struct bytes output) {
-    struct bytes text = bytes_after_last(output, "\n" MODEL_TAG);
-    return text.data ? json_loadb(text.data, text.size, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
-}
-
 static const char *optional_text(struct arena *arena, const json_t *object, const char *key) {
     return *json_text(object, key) ? arena_printf(arena, "%s", json_text(object, key)) : NULL;
 }

@@ -11,10 +11,6 @@
 
 enum { SCRIPT_MAX_BYTES = 1 << 22 };
 
-/* What the debug information has in the place of the project's copy, and of the whole workshop. */
-#define WORKSHOP_ROOT "/fuzzgate-project"
-#define WORKSHOP_FOLDER "/fuzzgate-workshop"
-
 #define FOLDER_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.+"
 
 /* $CC and $CXX. Flags that are given here cannot be lost or reordered by a build system. */
@@ -37,13 +33,6 @@ static const char wrapper_text[] =
     "yesfuzzer) set -- \"$@\" %s ;;\n"
     "esac\n"
     "exec %s \"$@\"\n";
-
-/* A build in $WORK may name a source by a relative path, which no mapping catches. */
-const char *workshop_source_path(const char *path) {
-    const char *copied = path_relative(WORKSHOP_FOLDER "/src", path);
-    return copied != path && strchr(copied, '/') ? strchr(copied, '/') + 1
-                                                 : path_relative(WORKSHOP_ROOT, path);
-}
 
 /* What an earlier build left would be taken for up to date, and mixed into this one. */
 static bool is_leftover(const char *path) {

@@ -3,8 +3,13 @@
 #ifndef FUZZGATE_BUILD_WORKSHOP_H
 #define FUZZGATE_BUILD_WORKSHOP_H
 
+#include "base/files.h"
 #include "base/process.h"
 #include "build/build.h"
+
+/* What the debug information has in the place of the project's copy, and of the whole workshop. */
+#define WORKSHOP_ROOT "/fuzzgate-project"
+#define WORKSHOP_FOLDER "/fuzzgate-workshop"
 
 struct workshop {
     const char *folder, *out;
@@ -13,7 +18,12 @@ struct workshop {
 
 /* For a path in the debug information of what was built there, that in the project. Any other is
  * returned as it is. */
-const char *workshop_source_path(const char *path);
+static inline const char *workshop_source_path(const char *path) {
+    /* A build in $WORK may name a source by a relative path, which no mapping catches. */
+    const char *copied = path_relative(WORKSHOP_FOLDER "/src", path);
+    return copied != path && strchr(copied, '/') ? strchr(copied, '/') + 1
+                                                 : path_relative(WORKSHOP_ROOT, path);
+}
 
 /* The files that a build gets a copy of. */
 struct strings workshop_files(struct project *project);

@@ -80,8 +80,7 @@ static void put_targets(json_t *plan, const struct gate *gate) {
     json_t *names = json_array();
     size_t efforts = 0;
     double timeout = 0;
-    for (const struct entrant *entrant = gate->items; entrant < gate->items + gate->count;
-         entrant++)
+    for (const struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++)
         if (!entrant->absence) {
             json_push_text(names, entrant->target->name);
             efforts += entrant->effort_count ? entrant->effort_count : 1;

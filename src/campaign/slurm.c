@@ -37,7 +37,7 @@ bool slurm_submit(const struct campaign *campaign, struct strings workers, struc
     struct arena *arena = campaign->arena;
     const json_t *plan = campaign->plan;
     const char *path = campaign_path(campaign, "job.sh");
-    struct bytes output;
+    struct bytes output = {"", 0};
     /* The caller's own SBATCH_ variables override these lines. */
     const char *script = arena_printf(
         arena,

@@ -2,18 +2,8 @@
 #ifndef FUZZGATE_CATALOG_CHANGE_H
 #define FUZZGATE_CATALOG_CHANGE_H
 
+#include "catalog/patch.h"
 #include "catalog/project.h"
-
-struct changed_file {
-    const char *path; /* relative to the project's root */
-    /* In today's numbering. Where lines were only removed, `count` is 0 and `first` is the line
-     * before the gap. A new, binary or removed file has none. */
-    struct hunk {
-        uint64_t first, count;
-    } *items;
-    size_t count, capacity;
-    bool is_new;
-};
 
 struct change {
     const char *base, *commit;  /* as typed; the merge base */
@@ -23,7 +13,5 @@ struct change {
 
 MUST_USE bool change_read(struct project *project, const char *base, struct change *change,
                           struct error *error);
-
-bool change_has_line(const struct changed_file *file, uint64_t line);
 
 #endif

@@ -358,7 +358,7 @@ static bool read_targets(const struct schema_reader *reader, const struct node *
         error_hint(reader->error, "add `targets: {parse: {sources: [fuzz/parse.c, src/*.c]}}`");
         return schema_fail(reader, map ? map : root);
     }
-    for (const struct pair *pair = map->items; pair < map->items + map->count; pair++) {
+    for (const struct pair *pair = map->items; pair < LIST_END(map); pair++) {
         struct target *target = arena_take(reader->arena, sizeof *target);
         *target = file->base;
         target->name = pair->key->text;

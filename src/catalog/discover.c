@@ -68,7 +68,7 @@ static void find_crate(struct project *project, const char *manifest, struct dis
         strings_add(
             arena, &found->warnings,
             arena_printf(arena, "the harnesses of %s are left out: %s", manifest, error.message));
-    for (const struct crate_binary *one = crate.items; one < crate.items + crate.count; one++)
+    for (const struct crate_binary *one = crate.items; one < LIST_END(&crate); one++)
         if (file_mentions(one->source, "no_main") || file_mentions(one->source, "fuzz_target"))
             harnesses_add(arena, &found->harnesses,
                           (struct harness){KIND_CARGO, .place = path_folder(arena, manifest),

@@ -36,8 +36,7 @@ static const struct key entry_keys[] = {
     {0},
 };
 
-static bool check_entry(const struct known *known, const struct raw_entry *raw,
-                        struct error *error) {
+static bool check_entry(const struct raw_entry *raw, struct error *error) {
     const struct known_entry *entry = &raw->entry;
     struct buffer input = {0};
     bool decoded =
@@ -47,12 +46,33 @@ static bool check_entry(const struct known *known, const struct raw_entry *raw,
         error_usage(error, "an entry needs an id and a reason");
         return error_hint(error, "`fuzzgate findings accept ID --reason TEXT` writes a whole one");
     }
-    if (known_find(known, entry->id))
-        return error_usage(error, "%s is also on line %zu", entry->id,
-                           known_find(known, entry->id)->line);
     if (entry->signature_version > SIGNATURE_VERSION)
         return error_usage(error, "the entry was written by a newer fuzzgate; upgrade this one");
     return decoded || error_usage(error, "input_base64 is not base64");
+}
+
+static int by_id(const void *a, const void *b) {
+    return strcmp((*(const struct known_entry *const *)a)->id,
+                  (*(const struct known_entry *const *)b)->id);
+}
+
+static bool make_index(struct arena *arena, struct known *known, struct error *error) {
+    const struct known_entry **index =
+        (const struct known_entry **)arena_take(arena, (known->count + 1) * sizeof *index);
+    for (size_t i = 0; i < known->count; i++)
+        index[i] = &known->items[i];
+    qsort((void *)index, known->count, sizeof *index, by_id);
+    known->by_id = index;
+    for (size_t i = 1; i < known->count; i++) {
+        const struct known_entry *first = index[i - (index[i - 1] < index[i])],
+                                 *second = index[i - (index[i - 1] > index[i])];
+        if (strcmp(first->id, second->id) == 0) {
+            error_usage(error, "%s is also on line %zu", first->id, first->line);
+            error_hint(error, "remove one of the two entries");
+            return error_locate(error, "%s:%zu", KNOWN_PATH, second->line);
+        }
+    }
+    return true;
 }
 
 static bool parse(struct arena *arena, struct bytes text, struct file *file, struct known *known,
@@ -75,28 +95,38 @@ static bool parse(struct arena *arena, struct bytes text, struct file *file, str
         if (!schema_read(&reader, node, "an entry", entry_keys, &raw))
             return false;
         raw.entry.input_base64 = raw.input_base64 ? raw.input_base64->text : NULL;
-        if (!check_entry(known, &raw, error))
+        if (!check_entry(&raw, error))
             return schema_fail(&reader, node);
         *LIST_PUSH(arena, known) = raw.entry;
     }
-    return true;
+    return make_index(arena, known, error);
+}
+
+bool known_parse(struct arena *arena, struct bytes text, struct known *known, struct error *error) {
+    *known = (struct known){0};
+    struct known read = {0};
+    bool ok = parse(arena, text, &(struct file){0}, &read, error);
+    if (ok)
+        *known = read;
+    return ok;
 }
 
 bool known_load(struct arena *arena, struct known *known, struct error *error) {
     struct buffer text = {0};
     *known = (struct known){0};
-    bool ok = !path_exists(KNOWN_PATH) ||
-              (file_read(KNOWN_PATH, KNOWN_MAX_BYTES, &text, error) &&
-               parse(arena, buffer_view(&text), &(struct file){0}, known, error));
+    bool ok = !path_exists(KNOWN_PATH) || (file_read(KNOWN_PATH, KNOWN_MAX_BYTES, &text, error) &&
+                                           known_parse(arena, buffer_view(&text), known, error));
     buffer_release(&text);
     return ok;
 }
 
 const struct known_entry *known_find(const struct known *known, const char *id) {
-    for (size_t i = 0; i < known->count; i++)
-        if (strcmp(known->items[i].id, id) == 0)
-            return &known->items[i];
-    return NULL;
+    const struct known_entry *key = &(struct known_entry){.id = id},
+                             *const *found = known->count ? bsearch((const void *)&key,
+                                                                    (const void *)known->by_id,
+                                                                    known->count, sizeof key, by_id)
+                                                          : NULL;
+    return found ? *found : NULL;
 }
 
 bool known_is_expired(const struct known_entry *entry) {
@@ -213,7 +243,7 @@ bool known_save(const struct known_entry *entry, struct error *error) {
     if (ok) {
         const struct known_entry *old = known_find(&before, entry->id);
         apply_edit(&edited, buffer_view(&text), plan_edit(&file, old, buffer_view(&text)), entry);
-        ok = parse(&arena, buffer_view(&edited), &(struct file){0}, &after, error) &&
+        ok = known_parse(&arena, buffer_view(&edited), &after, error) &&
              after.count == before.count + !old && known_find(&after, entry->id);
         if (!ok) {
             error_usage(

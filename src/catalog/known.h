@@ -22,8 +22,11 @@ struct known_entry {
 struct known {
     struct known_entry *items;
     size_t count, capacity;
+    const struct known_entry **by_id;
 };
 
+MUST_USE bool known_parse(struct arena *arena, struct bytes text, struct known *known,
+                          struct error *error);
 /* A missing file has no entries. */
 MUST_USE bool known_load(struct arena *arena, struct known *known, struct error *error);
 

@@ -67,7 +67,7 @@ struct harnesses harnesses_lacking(struct project *project, struct strings files
     bool *has_file = arena_take(arena, targets->count + 1);
     size_t open_files = 0, open_programs = 0;
     add_script_outputs(arena, targets, &all);
-    for (const struct harness *harness = all.items; harness < all.items + all.count; harness++) {
+    for (const struct harness *harness = all.items; harness < LIST_END(&all); harness++) {
         bool covered = false;
         for (size_t t = 0; t < targets->count; t++)
             if (stands_for(arena, targets->items[t], harness)) {

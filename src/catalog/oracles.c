@@ -32,7 +32,7 @@ static bool check_implementations(const struct target *target, struct error *err
     if (all->count > MAX_SIDES)
         return error_usage(error, "target '%s' compares more than %d programs", target->name,
                            MAX_SIDES);
-    for (const struct implementation *one = all->items; one < all->items + all->count; one++)
+    for (const struct implementation *one = all->items; one < LIST_END(all); one++)
         if (!target_name_is_valid(one->name) || !one->command.count) {
             error_usage(error, "the implementation '%s' of target '%s' has %s", one->name,
                         target->name, one->command.count ? "no valid name" : "no command");
@@ -47,8 +47,8 @@ static bool check_figures(const struct target *target, struct error *error) {
         if (strlen(target->must_reach.items[i]) >= FUZZGATE_NAME_BYTES)
             return error_usage(error, "the mark '%s' is longer than %d bytes",
                                target->must_reach.items[i], FUZZGATE_NAME_BYTES - 1);
-    for (const struct metric *one = target->metrics.items;
-         one < target->metrics.items + target->metrics.count; one++) {
+    for (const struct metric *one = target->metrics.items; one < LIST_END(&target->metrics);
+         one++) {
         if (!target_name_is_valid(one->name) || strlen(one->name) >= FUZZGATE_NAME_BYTES) {
             error_usage(error, "'%s' cannot be a metric's name", one->name);
             return error_hint(error, "use up to %d letters, digits and _ - . +",

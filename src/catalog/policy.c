@@ -87,7 +87,7 @@ static void check_target(struct inspection *inspection, const struct target *tar
 
 static void check_harnesses(struct inspection *inspection) {
     struct harnesses lacking = harnesses_lacking(inspection->project, inspection->files);
-    for (const struct harness *one = lacking.items; one < lacking.items + lacking.count; one++)
+    for (const struct harness *one = lacking.items; one < LIST_END(&lacking); one++)
         add(inspection->problems,
             arena_printf(inspection->arena, "the harness %s is in no target", one->label),
             arena_printf(
@@ -144,8 +144,7 @@ static void check_records(struct inspection *inspection) {
     struct error error;
     if (!known_load(arena, &known, &error) || !folder_names(arena, "fuzz/seeds", &folders, &error))
         add(inspection->problems, error.message, error.hint);
-    for (const struct known_entry *entry = known.items; entry < known.items + known.count;
-         entry++) {
+    for (const struct known_entry *entry = known.items; entry < LIST_END(&known); entry++) {
         if (known_is_expired(entry))
             add(inspection->warnings,
                 arena_printf(arena, "%s:%zu: the entry for %s expired on %s", KNOWN_PATH,

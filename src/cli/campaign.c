@@ -80,8 +80,7 @@ static bool read_wishes(struct call *call, struct campaign_wishes *wishes) {
 
 static bool has_blocker(const struct gate *gate) {
     size_t fit = 0;
-    for (const struct entrant *entrant = gate->items; entrant < gate->items + gate->count;
-         entrant++) {
+    for (const struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++) {
         if (!entrant->absence && entrant->build.obstacle.reason &&
             entrant->target->posture == POSTURE_REQUIRED)
             return true;

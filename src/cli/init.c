@@ -73,8 +73,7 @@ static void write_targets(struct call *call, struct harnesses harnesses, struct 
     json_t *targets = json_array();
     bool explained = false;
     buffer_add_text(text, heading);
-    for (const struct harness *one = harnesses.items; one < harnesses.items + harnesses.count;
-         one++) {
+    for (const struct harness *one = harnesses.items; one < LIST_END(&harnesses); one++) {
         if (one->kind == KIND_SOURCES && !explained)
             buffer_add_text(
                 text,

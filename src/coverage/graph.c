@@ -100,7 +100,7 @@ static void add_nodes(struct graph *graph, struct program *program, struct funct
             target->starts_node = true;
         listing.items[i].starts_node |= i == 0 || listing.items[i - 1].flow != FLOW_ON;
     }
-    for (struct instruction *one = listing.items; one < listing.items + listing.count; one++) {
+    for (struct instruction *one = listing.items; one < LIST_END(&listing); one++) {
         uint32_t counter = counter_of(program, one),
                  before = one->starts_node || !graph->count
                               ? NO_NODE

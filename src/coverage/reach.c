@@ -130,8 +130,7 @@ static void read_lines(struct reading *reading, struct arena *arena, json_t *she
     const struct graph *graph = reading->graph;
     const struct strings *files = &reading->program->files;
     uint32_t *longest = arena_take(arena, (files->count + 1) * sizeof *longest);
-    for (const struct place *place = graph->places.items;
-         place < graph->places.items + graph->places.count; place++)
+    for (const struct place *place = graph->places.items; place < LIST_END(&graph->places); place++)
         longest[place->file] =
             place->line > longest[place->file] ? place->line : longest[place->file];
     for (size_t i = 0; i < files->count; i++)

@@ -153,8 +153,8 @@ json_t *sheet_changed(json_t *sheet, const struct change *change) {
     struct arena arena = {0};
     json_t *unreached = json_array(), *unmeasured = json_array();
     json_int_t total = 0;
-    for (const struct changed_file *changed = change->items;
-         changed < change->items + change->count; changed++) {
+    for (const struct changed_file *changed = change->items; changed < LIST_END(change);
+         changed++) {
         json_t *file = json_object_get(sheet, changed->path);
         struct strings lines = keys_in_order(&arena, file, "lines");
         if (!file && is_code(changed->path) && path_exists(changed->path))

@@ -46,25 +46,13 @@ static bool prepare(struct guest *guest, struct lane *lane, struct arena *arena,
     return true;
 }
 
-static uint64_t figure(struct bytes statistics, const char *name) {
-    return bytes_number(bytes_after(bytes_after(statistics, name), ":"), 10);
-}
-
 /* It writes these once it has run its inputs, now and then, and at its end. */
 static void watch(const struct guest *guest, struct lane *lane, double patience) {
     struct arena arena = {0};
-    struct progress *progress = &lane->progress;
     struct bytes statistics = file_contents(&arena, path_join(&arena, lane->folder, "fuzzer_stats"),
                                             STATISTICS_MAX_BYTES);
     (void)patience;
-    if (figure(statistics, "execs_done")) {
-        progress->executions = figure(statistics, "execs_done");
-        progress->edges = figure(statistics, "edges_found");
-        progress->behaviours = 1 + guest->inherited + figure(statistics, "corpus_found");
-        progress->replayed =
-            figure(statistics, "corpus_count") - figure(statistics, "corpus_found");
-        progress->fuzzing = true;
-    }
+    progress_of_afl(&lane->progress, statistics, guest->inherited);
     arena_release(&arena);
 }
 

@@ -107,7 +107,7 @@ static void add_unless_set(struct arena *arena, struct strings *variables, const
 
 static const char *limits_of(struct arena *arena, struct metrics metrics) {
     struct strings limits = {0};
-    for (const struct metric *one = metrics.items; one < metrics.items + metrics.count; one++)
+    for (const struct metric *one = metrics.items; one < LIST_END(&metrics); one++)
         strings_add(arena, &limits,
                     arena_printf(arena, "%s:%s:%s", one->name, label_real(one->min).text,
                                  label_real(one->max).text));

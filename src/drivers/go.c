@@ -56,20 +56,6 @@ static bool prepare(struct guest *guest, struct lane *lane, struct arena *arena,
     return true;
 }
 
-/* "fuzz: elapsed: 3s, execs: 51234 (17076/sec), new interesting: 2 (total: 5)" */
-static void read_line(struct progress *progress, struct bytes line) {
-    if (!bytes_start(line, "fuzz: elapsed: "))
-        return;
-    if (bytes_contain(line, "baseline coverage: "))
-        progress->replayed = progress->executions =
-            bytes_number(bytes_after(line, "coverage: "), 10);
-    if (bytes_contain(line, "execs: ")) {
-        progress->executions = bytes_number(bytes_after(line, "execs: "), 10);
-        progress->behaviours = 1 + bytes_number(bytes_after(line, "interesting: "), 10);
-    }
-    progress->fuzzing |= bytes_contain(line, "execs: ") || bytes_contain(line, "now fuzzing");
-}
-
 /* Go gives an input ten seconds, says nothing of one that is running at the end, and has no limit
  * on memory. When its worker dies, though, it saves the input. */
 static void watch(const struct guest *guest, struct lane *lane, double patience) {
@@ -105,7 +91,7 @@ static bool open_go(const struct assignment *assignment, void **fuzzer, struct e
                                                SIGINT,
                                                .ends_at_crash = true,
                                                .prepare = prepare,
-                                               .read_line = read_line,
+                                               .read_line = progress_of_go,
                                                .watch = watch,
                                                .classify = classify};
     return guest_open(&engine, assignment, fuzzer, error);

@@ -7,13 +7,7 @@
 #include "base/log.h"
 #include "base/process.h"
 #include "drivers/driver.h"
-
-/* Of one process. */
-struct progress {
-    uint64_t executions, edges, behaviours, peak_rss_bytes;
-    uint64_t replayed; /* executions before it began to make inputs */
-    bool fuzzing;
-};
+#include "drivers/progress.h"
 
 struct lane {
     size_t index;

@@ -32,15 +32,6 @@ static bool prepare(struct guest *guest, struct lane *lane, struct arena *arena,
     return true;
 }
 
-/* It says how many inputs it ran only at its end: "Summary iterations:5120 time:2 ..." */
-static void read_line(struct progress *progress, struct bytes line) {
-    progress->fuzzing |=
-        bytes_contain(line, "Entering phase 3/3") || bytes_contain(line, "Entering phase 2/2");
-    progress->behaviours += bytes_start(line, "Sz:");
-    if (bytes_contain(line, "Summary iterations:"))
-        progress->executions = bytes_number(bytes_after(line, "Summary iterations:"), 10);
-}
-
 /* "SIGABRT.PC.7ffff7d3e.STACK.1b2f.CODE.-6.ADDR.0.INSTR.mov.fuzz" */
 static bool classify(const char *name, struct bytes log, struct incident *incident) {
     (void)log;
@@ -51,9 +42,12 @@ static bool classify(const char *name, struct bytes log, struct incident *incide
 
 static bool open_honggfuzz(const struct assignment *assignment, void **fuzzer,
                            struct error *error) {
-    static const struct guest_engine engine = {ENGINE_HONGGFUZZ,       SIGINT,
-                                               .reads_news = true,     .prepare = prepare,
-                                               .read_line = read_line, .classify = classify};
+    static const struct guest_engine engine = {ENGINE_HONGGFUZZ,
+                                               SIGINT,
+                                               .reads_news = true,
+                                               .prepare = prepare,
+                                               .read_line = progress_of_honggfuzz,
+                                               .classify = classify};
     return guest_open(&engine, assignment, fuzzer, error);
 }
 

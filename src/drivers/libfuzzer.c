@@ -33,22 +33,6 @@ static bool prepare(struct guest *guest, struct lane *lane, struct arena *arena,
     return true;
 }
 
-/* "#4096 pulse cov: 12 ft: 14 corp: 3/9b lim: 43 exec/s: 0 rss: 31Mb" */
-static void read_line(struct progress *progress, struct bytes line) {
-    if (bytes_start(line, "stat::number_of_executed_units:"))
-        progress->executions = bytes_number(bytes_after(line, "units:"), 10);
-    if (!bytes_start(line, "#") || !bytes_contain(line, " exec/s: "))
-        return;
-    progress->executions = bytes_number(bytes_after(line, "#"), 10);
-    progress->edges = bytes_number(bytes_after(line, " cov: "), 10);
-    progress->behaviours = bytes_number(bytes_after(line, " corp: "), 10);
-    progress->peak_rss_bytes = bytes_number(bytes_after(line, " rss: "), 10) << 20;
-    if (bytes_contain(line, "INITED")) {
-        progress->fuzzing = true;
-        progress->replayed = progress->executions;
-    }
-}
-
 static bool classify(const char *name, struct bytes log, struct incident *incident) {
     (void)log;
     incident->cause = text_starts(name, "leak-")      ? CAUSE_LEAK
@@ -59,7 +43,8 @@ static bool classify(const char *name, struct bytes log, struct incident *incide
 }
 
 #define LIBFUZZER_PARTS                                                                            \
-    SIGUSR1, .ends_at_crash = true, .prepare = prepare, .read_line = read_line, .classify = classify
+    SIGUSR1, .ends_at_crash = true, .prepare = prepare, .read_line = progress_of_libfuzzer,        \
+        .classify = classify
 
 static bool open_libfuzzer(const struct assignment *assignment, void **fuzzer,
                            struct error *error) {

@@ -5,8 +5,8 @@
 #include "drivers/driver.h"
 #include "drivers/environment.h"
 #include "drivers/host.h"
+#include "drivers/progress.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -20,46 +20,11 @@ struct property {
     struct tally tally;
 };
 
-/* The sum of the numbers that stand just before `marker`. */
-static uint64_t sum_before(struct bytes text, const char *marker) {
-    uint64_t sum = 0;
-    for (struct bytes rest = text; (rest = bytes_after(rest, marker)).data;) {
-        const char *end = rest.data - strlen(marker), *start = end;
-        while (start > text.data && isdigit((unsigned char)start[-1]))
-            start--;
-        sum += bytes_number((struct bytes){start, (size_t)(end - start)}, 10) % UINT32_MAX;
-    }
-    return sum;
-}
-
-static uint64_t sum_after(struct bytes text, const char *marker) {
-    uint64_t sum = 0;
-    while ((text = bytes_after(text, marker)).data)
-        sum += bytes_number(bytes_until(text, "\n"), 10) % UINT32_MAX;
-    return sum;
-}
-
-/* The first of these forms that is there counts: the later ones are tests, and not their cases. */
-static uint64_t count_cases(struct bytes output) {
-    static const struct {
-        const char *marker;
-        bool number_first;
-    } forms[] = {{"cases:", false},     {"cases=", false},      {" passing examples", true},
-                 {"successes:", false}, {"OK, passed ", false}, {" cases", true},
-                 {" passed", true}};
-    for (size_t i = 0; i < LENGTH(forms); i++)
-        if (bytes_contain(output, forms[i].marker))
-            return (forms[i].number_first ? sum_before : sum_after)(output, forms[i].marker);
-    return 0;
-}
-
 static void conclude(struct property *property) {
     struct tally *tally = &property->tally;
     struct bytes output = buffer_view(&property->task.output);
-    uint64_t cases = count_cases(output),
-             failures = sum_before(output, " failed") + sum_before(output, " failing examples");
-    bool refuted = failures || bytes_contain(output, "Falsifying example") ||
-                   (cases && !task_succeeded(&property->task));
+    uint64_t cases = property_cases(output);
+    bool refuted = property_failures(output) || (cases && !task_succeeded(&property->task));
     property->running = false;
     *tally =
         (struct tally){.executions = cases, .seconds = now() - property->started, .finished = true};

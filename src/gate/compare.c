@@ -20,7 +20,7 @@ static size_t list_gauges(struct gate *gate, struct gauge ***gauges) {
 
 bool compare_open_gauges(struct gate *gate, struct error *error) {
     struct gauge **gauges;
-    for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++) {
+    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++) {
         if (!gate->builder.fuzzing || !entrant_is_fit(entrant) || entrant->falls_back ||
             !(gate->change.commit || gate->request.coverage ||
               json_object_get(gate->baseline, entrant->target->name)))
@@ -38,7 +38,7 @@ bool compare_build_base(struct gate *gate, struct error *error) {
         (const struct build **)arena_take(arena, (gate->count + 1) * sizeof *heads);
     struct build **builds = (struct build **)arena_take(arena, (gate->count + 1) * sizeof *builds);
     size_t count = 0;
-    for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++)
+    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++)
         if (entrant_is_fit(entrant) && !entrant->falls_back) {
             heads[count] = &entrant->build;
             builds[count++] = entrant->on_base = arena_take(arena, sizeof *entrant->on_base);
@@ -49,8 +49,7 @@ bool compare_build_base(struct gate *gate, struct error *error) {
 
 double compare_reserve(const struct gate *gate) {
     double needed = 0;
-    for (const struct entrant *entrant = gate->items; entrant < gate->items + gate->count;
-         entrant++)
+    for (const struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++)
         if (entrant_is_fit(entrant) && entrant->gauge && !entrant->gauge->build.obstacle.reason)
             needed += entrant->gauge->graph.count ? reserve_per_target : reserve_per_tool;
     return needed ? earlier(later(needed, gate->request.box * least_reserve_share),
@@ -130,7 +129,7 @@ static void measure(struct gate *gate, struct entrant *entrant, double deadline)
 void compare_coverage(struct gate *gate, double deadline) {
     struct gauge **gauges;
     size_t count = list_gauges(gate, &gauges), left = count;
-    for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++)
+    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++)
         if (entrant->gauge && entrant_is_fit(entrant))
             measure(gate, entrant,
                     now() + (deadline - now()) * (left > 1 ? 2 / (double)(left-- + 1) : 1));
@@ -139,7 +138,7 @@ void compare_coverage(struct gate *gate, double deadline) {
 }
 
 void compare_close(struct gate *gate) {
-    for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++) {
+    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++) {
         if (entrant->gauge)
             gauge_close(entrant->gauge);
         json_decref(entrant->coverage);

@@ -127,7 +127,7 @@ json_t *figures_read(const struct gate *gate, const struct entrant *entrant) {
     struct metrics metrics = entrant->figures_path ? entrant->target->metrics : (struct metrics){0};
     json_t *figures = json_object();
     put_actions(figures, gate, entrant);
-    for (const struct metric *one = metrics.items; one < metrics.items + metrics.count; one++) {
+    for (const struct metric *one = metrics.items; one < LIST_END(&metrics); one++) {
         json_t *row = add_row(figures, "metrics", one->name);
         put_finite(row, "min", one->min);
         put_finite(row, "max", one->max);

@@ -295,7 +295,7 @@ void fleet_run(struct gate *gate) {
                           .minimize_left = later(1, box * minimize_share),
                           .entrants = (struct entrant **)arena_take(
                               arena, (gate->count + 1) * sizeof *fleet.entrants)};
-    for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++) {
+    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++) {
         if (!entrant_is_fit(entrant))
             continue;
         fleet.entrants[fleet.count++] = entrant;

@@ -193,7 +193,7 @@ bool gate_plan(struct gate *gate, struct project *project, struct request reques
     gate->builder.context = observer.context;
     gate->builder.engines = request.engines;
     gate->builder.fuzzing = request.mode == MODE_RUN || request.for_fuzzing;
-    for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++) {
+    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++) {
         if (entrant->absence)
             continue;
         build_prepare(&gate->builder, entrant->target, &entrant->build);
@@ -244,8 +244,8 @@ static bool replay(struct gate *gate, struct error *error) {
     size_t left = 0;
     for (size_t i = 0; i < gate->count; i++)
         left += entrant_is_fit(&gate->items[i]);
-    for (struct entrant *entrant = gate->items;
-         entrant < gate->items + gate->count && !gate->cut_short; entrant++) {
+    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate) && !gate->cut_short;
+         entrant++) {
         struct sweep sweep;
         if (!entrant_is_fit(entrant))
             continue;
@@ -279,7 +279,7 @@ static struct retention retention_of(const struct gate *gate, const struct targe
 }
 
 static void apply_retention(struct gate *gate) {
-    for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++) {
+    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++) {
         struct upkeep upkeep;
         struct error error;
         if (!entrant->tally.executions || entrant->falls_back || events_interrupt() ||
@@ -350,7 +350,7 @@ bool gate_run(struct gate *gate, json_t **receipt, struct error *error) {
 }
 
 void gate_close(struct gate *gate) {
-    for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++) {
+    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++) {
         for (size_t i = 0; i < entrant->effort_count; i++)
             if (entrant->efforts[i].fuzzer)
                 entrant->efforts[i].driver->close(entrant->efforts[i].fuzzer);

@@ -284,8 +284,7 @@ json_t *receipt_of_plan(struct gate *gate) {
     json_t *plan = json_pack("{s:s, s:b}", "schema", "fuzzgate.plan/1", "dry_run", true),
            *targets = json_array(), *seconds = json_object();
     size_t blocked = 0, fit = 0;
-    for (const struct entrant *entrant = gate->items; entrant < gate->items + gate->count;
-         entrant++) {
+    for (const struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++) {
         const struct build *build = &entrant->build;
         json_t *object = json_pack("{s:s, s:s, s:s}", "name", entrant->target->name, "posture",
                                    posture_names[entrant->target->posture], "plan",

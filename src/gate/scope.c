@@ -48,7 +48,7 @@ static bool is_in_file(const struct program *program, const struct function *fun
 
 /* A line outside all functions, such as a table's or a macro's, may matter to any of them. */
 static enum bond bond_by_functions(const struct program *program, const struct changed_file *file) {
-    for (const struct hunk *hunk = file->items; hunk < file->items + file->count; hunk++) {
+    for (const struct hunk *hunk = file->items; hunk < LIST_END(file); hunk++) {
         bool inside = false;
         for (size_t i = 0; i < program->functions.count; i++) {
             const struct function *function = &program->functions.items[i];
@@ -106,8 +106,8 @@ void scope_select(struct gate *gate) {
     const char **compiled = (const char **)arena_take(arena, (gate->count + 1) * sizeof *compiled);
     gate->whole =
         change->count ? NULL : arena_printf(arena, "nothing differs from %s", change->base);
-    for (const struct changed_file *file = change->items;
-         file < change->items + change->count && !gate->whole; file++) {
+    for (const struct changed_file *file = change->items; file < LIST_END(change) && !gate->whole;
+         file++) {
         enum bond strongest = BOND_NONE;
         for (size_t i = 0; i < gate->count; i++) {
             bonds[i] =
@@ -147,8 +147,8 @@ static void focus_entrant(struct gate *gate, struct entrant *entrant) {
         struct line_span *items;
         size_t count, capacity;
     } spans = {0};
-    for (const struct changed_file *file = gate->change.items;
-         file < gate->change.items + gate->change.count; file++)
+    for (const struct changed_file *file = gate->change.items; file < LIST_END(&gate->change);
+         file++)
         for (size_t i = 0; i < program->functions.count; i++) {
             const struct function *function = &program->functions.items[i];
             bool changed = file->is_new;
@@ -168,7 +168,7 @@ static void focus_entrant(struct gate *gate, struct entrant *entrant) {
 }
 
 void scope_focus(struct gate *gate) {
-    for (struct entrant *entrant = gate->items; entrant < gate->items + gate->count; entrant++)
+    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++)
         if (entrant_is_fit(entrant) && entrant->gauge && entrant_has(entrant, &native_driver))
             focus_entrant(gate, entrant);
 }

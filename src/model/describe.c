@@ -89,7 +89,7 @@ static const char *traits_of(const struct account *account, bool *of_patch) {
     const struct value *params = account->params;
     struct strings traits = {0};
     size_t place = patch_place(params);
-    const struct value *patch = place == SIZE_MAX ? NULL : params->items[place].value;
+    const struct value *patch = !params || place == SIZE_MAX ? NULL : params->items[place].value;
     *of_patch = patch && !value_equal(patch, patch_plain(arena));
     if (*of_patch)
         return arena_printf(arena, "with %s",

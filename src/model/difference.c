@@ -70,7 +70,7 @@ static bool find_in_objects(const struct comparison *comparison, const struct va
     const struct model *model = comparison->model;
     for (size_t side = 0, matched = 0; side < 2 && (!side || matched != b->count); side++) {
         const struct value *own = side ? b : a;
-        for (const struct field *field = own->items; field < own->items + own->count; field++) {
+        for (const struct field *field = own->items; field < LIST_END(own); field++) {
             const struct value *other = counterpart(comparison, side, side ? a : b, field->key);
             matched += !side && other;
             if (!value_lists(model->mask, field->key) && (!side || !other) &&

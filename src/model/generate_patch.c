@@ -73,6 +73,13 @@ static const struct value *put(struct arena *arena, const struct value *node,
                            (struct field){{"", 0}, item});
 }
 
+static const struct value *changed(struct arena *arena, const struct value *document,
+                                   const struct spot *spot, const struct value *item) {
+    const struct value *result =
+        spot->pointer.count > 1 ? put(arena, document, spot, 1, item) : item;
+    return result ? result : &value_null;
+}
+
 /* A valid operation, which is then applied to the document. */
 static struct draft draw_operation(struct draw draw, const struct value **document) {
     static const enum operation usual[] = {ADD,  ADD,  ADD,  REMOVE, REPLACE, REPLACE,
@@ -85,7 +92,7 @@ static struct draft draw_operation(struct draw draw, const struct value **docume
     if (draft.operation == MOVE || draft.operation == COPY)
         draft.from = draft.path;
     if (draft.operation == MOVE)
-        *document = put(draw.arena, *document, &draft.from, 1, NULL);
+        *document = changed(draw.arena, *document, &draft.from, NULL);
     if (draft.operation == ADD || draft.from.value)
         draft.path = new_spot(draw, *document);
     if (draft.operation == ADD || draft.operation == REPLACE)
@@ -102,8 +109,8 @@ static struct draft draw_operation(struct draw draw, const struct value **docume
         draft.from = (struct spot){0};
         return draft;
     }
-    *document = put(draw.arena, *document, &draft.path, 1,
-                    draft.from.value ? draft.from.value : draft.value);
+    *document = changed(draw.arena, *document, &draft.path,
+                        draft.from.value ? draft.from.value : draft.value);
     return draft;
 }
 

@@ -69,7 +69,7 @@ static bool walk_ids(const struct walk *walk, const struct value *value, bool is
                               value->items, value->count * sizeof *value->items);
         value_sort(&sorted);
     }
-    for (const struct field *field = sorted.items; field < sorted.items + sorted.count; field++)
+    for (const struct field *field = sorted.items; field < LIST_END(&sorted); field++)
         if (value->type == VALUE_LIST)
             fresh |= walk_ids(walk, field->value, is_id);
         else if (!value_lists(walk->model->mask, field->key))
@@ -120,7 +120,7 @@ static const struct value *abstract(const struct names *names, struct arena *are
         return copy;
     }
     struct value *result = value_new(arena, value->type);
-    for (const struct field *field = value->items; field < value->items + value->count; field++)
+    for (const struct field *field = value->items; field < LIST_END(value); field++)
         value_add(
             arena, result, (struct bytes){arena_copy(arena, field->key), field->key.size},
             abstract(names, arena, model, field->value,
@@ -137,11 +137,11 @@ const struct value *names_resolve(const struct names *names, struct arena *arena
                                   const struct value *params) {
     uint64_t step;
     if (name_step(params, &step) || value_says(params, UNKNOWN_NAME)) {
+        bool numeric = names->count && names->items->id->type == VALUE_NUMBER;
         const struct binding *binding = find(names, names->by_name, params->text);
-        return binding ? binding->id
-               : names->count && names->items->id->type == VALUE_NUMBER
-                   ? value_integer(arena, INT32_MAX)
-                   : value_string(arena, "no-such-id");
+        return binding   ? binding->id
+               : numeric ? value_integer(arena, INT32_MAX)
+                         : value_string(arena, "no-such-id");
     }
     if (value_is(params, VALUE_STRING) && bytes_start(params->text, "$$"))
         return value_scalar(arena, VALUE_STRING, bytes_after(params->text, "$"));

@@ -73,8 +73,8 @@ void play_report_faults(struct play *play, struct buffer *out) {
 
 const struct value *play_describe(struct arena *arena, const struct model *model) {
     struct value *report = value_new(arena, VALUE_OBJECT), *actions = value_new(arena, VALUE_LIST);
-    for (const struct action *action = model->actions.items;
-         action < model->actions.items + model->actions.count; action++) {
+    for (const struct action *action = model->actions.items; action < LIST_END(&model->actions);
+         action++) {
         struct value *row = value_new(arena, VALUE_OBJECT);
         value_put(arena, row, "name", value_string(arena, action->name));
         value_put(arena, row, "hold", value_string(arena, action->hold));

@@ -47,7 +47,8 @@ static int gen_int(lua_State *lua) {
     uint64_t step = rng_one_in(rng, 8)   ? span * rng_below(rng, 2)
                     : span == UINT64_MAX ? rng_next(rng)
                                          : rng_below(rng, span + 1);
-    lua_pushinteger(lua, (lua_Integer)((uint64_t)low + step));
+    uint64_t drawn = (uint64_t)low + step;
+    lua_pushinteger(lua, (lua_Integer)drawn);
     return 1;
 }
 

@@ -124,7 +124,7 @@ static const struct value *edit_document(const struct edit *edit, const struct v
     }
     struct value *result = value_new(arena, value->type);
     result->text = value->text;
-    for (const struct field *field = value->items; field < value->items + value->count; field++)
+    for (const struct field *field = value->items; field < LIST_END(value); field++)
         value_add(arena, result,
                   value->type == VALUE_OBJECT &&
                           bytes_equal(token_of_key(arena, field->key), edit->token)
@@ -153,7 +153,7 @@ static const struct value *edit_patch(const struct edit *edit, const struct valu
 
 static bool try_edit(struct shrinker *shrinker, struct edit edit) {
     struct steps steps = steps_without(shrinker->arena, shrinker->best, 0, 0);
-    for (struct step *step = steps.items; step < steps.items + steps.count; step++)
+    for (struct step *step = steps.items; step < LIST_END(&steps); step++)
         for (size_t i = 0, place = patch_place(step->params);
              step->params && i < step->params->count; i++) {
             const struct value *argument = step->params->items[i].value;

@@ -130,7 +130,10 @@ static bool read_items(struct reader *reader, struct value *container, size_t de
         }
         if (!(field.value = read_value(reader, depth + 1)))
             return false;
-        *LIST_PUSH(reader->arena, container) = field;
+        /* Of a repeated key the last counts, as in most languages. */
+        size_t place = value_index(container, field.key);
+        *(place == SIZE_MAX ? LIST_PUSH(reader->arena, container) : &container->items[place]) =
+            field;
         skip_space(reader);
     } while (take(reader, ','));
     return take(reader, closer) || fail(reader, "a comma or a closing bracket is missing");

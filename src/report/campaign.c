@@ -31,6 +31,7 @@ void campaign_headline(struct page *page, const json_t *status) {
 static void put_sparkline(struct page *page, const json_t *target, double used) {
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const json_t *points = json_object_get(target, "timeline");
+    size_t tallest = LENGTH(bars) - 1;
     double edges = 0, top = later(1, (double)json_count(target, "edges"));
     for (size_t cell = 1, at = 0; json_array_size(points) && cell <= SPARK_CELLS; cell++) {
         for (; at < json_array_size(points) &&
@@ -39,7 +40,7 @@ static void put_sparkline(struct page *page, const json_t *target, double used) 
              at++)
             edges = json_number_value(json_array_get(json_array_get(points, at), 1));
         page_put(page, STYLE_PLAIN, "%s",
-                 bars[(size_t)(later(0, earlier(1, edges / top)) * (double)(LENGTH(bars) - 1))]);
+                 bars[(size_t)(later(0, earlier(1, edges / top)) * (double)tallest)]);
     }
 }
 

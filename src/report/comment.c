@@ -25,7 +25,8 @@ static void insert(struct lines *lines, size_t at, const char *text) {
 }
 
 static void replace(struct lines *lines, size_t at, const char *text) {
-    lines->list.items[at] = arena_printf(&lines->arena, "%s%s", text, lines->ending);
+    const char *ending = text_ends(lines->list.items[at], "\r\n") ? "\r\n" : "\n";
+    lines->list.items[at] = arena_printf(&lines->arena, "%s%s", text, ending);
 }
 
 static size_t find(const struct lines *lines, size_t from, const char *anchor) {

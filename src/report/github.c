@@ -71,7 +71,7 @@ static void make_annotations(const struct github *github) {
                  arena_printf(arena, "%s finding %s", json_text(finding, "class"),
                               json_text(finding, "id")),
                  finding_story(arena, finding));
-    for (const struct gap *gap = gaps.items; gap < gaps.items + gaps.count; gap++)
+    for (const struct gap *gap = gaps.items; gap < LIST_END(&gaps); gap++)
         annotate(github, spot_in_repository(arena, github->receipt, gap->file, gap->first),
                  gap->last, "notice", "Not reached by fuzzing",
                  "No input reached these changed lines.");

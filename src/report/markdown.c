@@ -108,7 +108,7 @@ static void put_targets(struct document *document, const json_t *targets) {
 }
 
 static void put_grids(struct document *document, const char *name, struct grids grids) {
-    for (const struct grid *grid = grids.items; grid < grids.items + grids.count; grid++) {
+    for (const struct grid *grid = grids.items; grid < LIST_END(&grids); grid++) {
         if (grid == grids.items)
             say(document, "Figures of ", name, ":\n\n");
         for (size_t r = 0; r < grid->count; r++) {

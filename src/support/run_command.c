@@ -29,6 +29,7 @@ static struct {
     struct program programs[MAX_SIDES];
     struct answer answers[MAX_SIDES];
     size_t count;
+    char **words; /* our arguments, which the programs point into */
     const char *input;
     char preload[PATH_MAX + 32];
     int printed, watch;
@@ -67,7 +68,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
         readlink("/proc/self/exe", home, sizeof home - 1) < 0)
         engine_fail("this program is for fuzzgate to start");
     command.memory_limit = strtoull(limit, NULL, 10);
-    char **words = (char **)calloc((size_t)*argc, sizeof *words);
+    char **words = command.words = (char **)calloc((size_t)*argc, sizeof *words);
     memcpy((void *)words, (const void *)*argv, (size_t)*argc * sizeof *words);
     read_programs(words + 1, words + *argc);
     /* The loader splits that variable at these characters. */

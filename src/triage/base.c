@@ -82,7 +82,7 @@ static bool check_out(struct arena *arena, const char *cache, const char *commit
 /* Whether some implementation is a file of the checkout, and none reaches back into the head. */
 static bool runs_from_checkout(struct implementations all, const char *head_root) {
     bool any = false;
-    for (const struct implementation *one = all.items; one < all.items + all.count; one++)
+    for (const struct implementation *one = all.items; one < LIST_END(&all); one++)
         for (const char *const *word = one->command.items; *word; word++) {
             if (strstr(*word, head_root) || strstr(*word, "../"))
                 return false;
@@ -180,7 +180,7 @@ const char *base_try(struct base *base, const struct build *build, struct triage
                                    ? faults_seen(&triage, &triage.arena, &seen)
                                    : (struct faults){0};
         for (const struct fault *fault = faults.items;
-             fault < faults.items + faults.count && strcmp(result, "same") != 0; fault++)
+             fault < LIST_END(&faults) && strcmp(result, "same") != 0; fault++)
             result = strcmp(fault->id, id) == 0 && !is_in_head(fault, head->build->folder)
                          ? "same"
                          : "different";

@@ -71,7 +71,7 @@ const char *short_copy(struct arena *arena, struct bytes text) {
 }
 
 void fault_set_kind(struct fault *fault, const char *kind, const char *class) {
-    fault->kind = fault->family = kind;
+    fault->kind = fault->family = *kind ? kind : "crash";
     fault->class = class;
 }
 
@@ -357,8 +357,8 @@ void symbolise_log(struct symbols *symbols, struct bytes log, struct buffer *out
         }
         number = depth ? number : 0;
         below_harness &= depth > 0;
-        for (const struct frame *frame = frames.items;
-             frame < frames.items + frames.count && !below_harness; frame++) {
+        for (const struct frame *frame = frames.items; frame < LIST_END(&frames) && !below_harness;
+             frame++) {
             below_harness = strcmp(frame->function, HARNESS_FUNCTION) == 0;
             if (frame->file)
                 buffer_printf(out, "    #%zu %s %s:%u\n", number++, frame->function, frame->file,

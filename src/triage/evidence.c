@@ -167,7 +167,7 @@ static bool matches(void *context, const struct observation *seen, const struct 
     struct buffer input = {0};
     struct faults faults = faults_seen(triage, &arena, seen);
     bool same = false, stray = false;
-    for (const struct fault *fault = faults.items; fault < faults.items + faults.count; fault++) {
+    for (const struct fault *fault = faults.items; fault < LIST_END(&faults); fault++) {
         if (strcmp(fault->id, shrinking->evidence->fault.id) == 0) {
             same = true;
         } else if (!is_confirmed(triage, fault) && !strings_contain(triage->strays, fault->id)) {

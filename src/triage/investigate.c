@@ -119,7 +119,7 @@ static void attempt(struct inquiry *inquiry, size_t variant, struct sequence seq
         sequence.count = seen.passed + 1;
     struct faults faults = faults_seen(triage, arena, &seen);
     struct bytes log = {arena_copy(arena, seen.log), seen.log.size};
-    for (const struct fault *fault = faults.items; fault < faults.items + faults.count; fault++) {
+    for (const struct fault *fault = faults.items; fault < LIST_END(&faults); fault++) {
         if (!is_confirmed(triage, fault))
             confirm(inquiry, (struct evidence){*fault, variant, sequence, log, 1, 1 + misses});
         if (!strings_contain(inquiry->outcome.ids, fault->id))

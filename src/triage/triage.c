@@ -89,7 +89,7 @@ static void record_as_seen(struct triage *triage, struct lead *lead, const char 
     struct sequence sequence = builds_up && incident->history.count
                                    ? incident->history
                                    : sequence_decode(&lead->arena, incident->input);
-    for (const struct fault *fault = faults.items; fault < faults.items + faults.count; fault++)
+    for (const struct fault *fault = faults.items; fault < LIST_END(&faults); fault++)
         if (!ledger_meet_again(triage->ledger, fault->id, triage->build->target))
             evidence_record(triage,
                             &(struct evidence){*fault, incident->variant, sequence, incident->log,

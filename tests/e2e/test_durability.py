@@ -100,6 +100,6 @@ def test_a_newer_schema_is_refused_and_left_alone(project):
     project.target()
     project.listed()
     with sqlite3.connect(project.root / ".fuzzgate/state.db") as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (1,)
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
         database.execute("PRAGMA user_version = 99")
     assert "schema version 99" in project("findings", "list", code=2).err

@@ -116,7 +116,7 @@ def test_commands_are_compared_by_output_and_status(project):
     project.seed("a quiet seed")
     finding = project.find()
     assert (finding["class"], finding["kind"]) == ("divergence", "different-output")
-    assert [side["output"] for side in finding["comparison"]["sides"]][0] != '"q"'
+    assert finding["comparison"]["sides"][0]["output"] != '"q"'
     project("findings", "minimize", finding["id"])
     assert project.read(finding["input"]) == b"q"
     project("findings", "bundle", finding["id"], "--output", "bundle")
