@@ -6,7 +6,7 @@ PYTEST = $(PYTHON) -B -m pytest -q -n $(JOBS)
 CHECKED = -DFUZZGATE_TESTS=ON -DFUZZGATE_STRICT=ON
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-integrations lint format bench bench-quick install clean
+.PHONY: all demo test test-integrations lint format bench bench-quick install package gate clean
 .NOTPARALLEL:
 
 all:
@@ -35,6 +35,12 @@ test-integrations:
 	@$(MAKE) all
 	$(PYTEST) tests/integration
 
+gate:
+	@scripts/packages build fuzz
+	@$(MAKE) all
+	build/fuzzgate replay
+	build/fuzzgate run --time 20s
+
 lint:
 	@scripts/packages build test lint
 	@PYTHON=$(PYTHON) JOBS=$(JOBS) scripts/lint
@@ -49,7 +55,12 @@ bench bench-quick:
 	$(PYTHON) -B -m bench $(if $(filter bench-quick,$@),--quick) $(PARTS)
 
 install: all
-	cmake --install build --prefix $(PREFIX)
+	cmake --install build --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
+
+package:
+	@scripts/packages build package
+	@$(MAKE) all
+	cd build && cpack
 
 clean:
 	rm -rf build build-sanitized

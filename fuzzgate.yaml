@@ -8,7 +8,8 @@ defaults:
   max_len: 8KiB
 targets:
   config:
-    sources: [fuzz/config.c, src/base/*.c, src/catalog/config.c, src/catalog/document.c,
+    sources: [fuzz/config.c, src/base/*.c, src/catalog/config.c, src/catalog/json_schema.c,
+              src/catalog/document.c,
               src/catalog/known.c, src/catalog/oracles.c, src/catalog/schema.c]
   dictionary:
     sources: [fuzz/dictionary.c, src/base/*.c, src/catalog/dictionary.c]

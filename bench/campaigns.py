@@ -81,10 +81,10 @@ def _killed() -> Result:
 
 def _status() -> Result:
     project = _project("status")
-    started = _ask(project, "start", "--time=1h", "--jobs=1")
-    while not _edges(_ask(project, "status", started["id"])):
-        time.sleep(1)
+    started = _ask(project, "start", "--time=15m", "--jobs=1")
     corpus = project / ".fuzzgate" / "corpus" / "subject"
+    while not (_edges(_ask(project, "status", started["id"])) and corpus.exists()):
+        time.sleep(1)
     command = _own(project, "campaign", "status", started["id"])
     few = statistics.median(timed(command, 0) for _ in range(21))
     for number in range(INPUTS):

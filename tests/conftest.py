@@ -6,6 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import contracts
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -96,10 +97,14 @@ class Project:
 
     def __call__(self, *words, code=0, **options):
         started = time.monotonic()
-        process = self.start(*words, **options)
-        out, err = (text.decode() for text in process.communicate(timeout=300))
+        return self.finish(self.start(*words, **options), started, code)
+
+    def finish(self, process, started, code):
+        out, err = ((text or b"").decode() for text in process.communicate(timeout=300))
         assert code is None or process.returncode == code, f"{process.returncode}\n{out}\n{err}"
-        return Result(process.returncode, out, err, time.monotonic() - started)
+        seconds = time.monotonic() - started
+        contracts.hold(FUZZGATE, self.config, out)
+        return Result(process.returncode, out, err, seconds)
 
     def run(self, *words, time=1, jobs=1, **options):
         return self("run", "--json", "--seed", 1, "--jobs", jobs, "--time", time, *words, **options)
@@ -184,6 +189,20 @@ def campaign(project):
     )
     for one in started:
         one("stop", code=None)
+
+
+@pytest.fixture
+def preload(tmp_path):
+    """Builds a library of tests/e2e, and gives the variables that load it into fuzzgate."""
+
+    def build(name, **variables):
+        library, source = tmp_path / f"{name}.so", ROOT / "tests" / "e2e" / f"{name}.c"
+        if not library.exists():
+            command = ["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library]
+            subprocess.run(command, check=True)
+        return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0", **variables}
+
+    return build
 
 
 @pytest.fixture(params=["clang-19", "gcc"])

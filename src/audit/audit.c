@@ -26,6 +26,10 @@ static const double warm_up_share = 0.1,
 static const double ranking_share = 0.05, least_ranking_gap = 2, first_pause = 0.25,
                     usual_pause = 2, longest_pause = 120, look_seconds = 0.1;
 
+/* Ranking, prompts and probing take their time from fuzzing. While they gain nothing they get this
+ * share of the box, or this much at least. */
+static const double dry_share = 0.03, least_dry_seconds = 0.5;
+
 static uint64_t tokens_of(const char *text) {
     return strlen(text) / BYTES_PER_TOKEN + 1;
 }
@@ -171,8 +175,12 @@ static void begin(struct audit *audit) {
     reports_load(audit);
 }
 
-static bool work(void *context, double deadline) {
-    struct audit *audit = context;
+static bool is_overdrawn(const struct audit *audit) {
+    return !audit->direct && audit->dry_seconds > later(least_dry_seconds,
+                                                        dry_share * (now() - audit->gate->started));
+}
+
+static bool take_step(struct audit *audit, double deadline) {
     struct caller *idle = NULL;
     if (now() >= deadline || events_interrupt() || audit->gate->ledger.failed ||
         (!audit->direct &&
@@ -192,7 +200,7 @@ static bool work(void *context, double deadline) {
         }
         idle = idle || caller->card || now() < caller->next_call ? idle : caller;
     }
-    if (!idle || (audit->stopped && audit->calls))
+    if (!idle || (audit->stopped && audit->calls) || is_overdrawn(audit))
         return false;
     if (now() >= audit->next_ranking) {
         double start = now();
@@ -205,6 +213,15 @@ static bool work(void *context, double deadline) {
     else if (!json_object_get(idle->card, "reply"))
         idle->prompt = prompt_write(audit, &idle->arena, idle->card, deadline);
     return idle->card != NULL;
+}
+
+static bool work(void *context, double deadline) {
+    struct audit *audit = context;
+    double start = now();
+    uint64_t kept = audit->kept;
+    bool worked = take_step(audit, deadline);
+    audit->dry_seconds = audit->kept > kept ? 0 : audit->dry_seconds + now() - start;
+    return worked;
 }
 
 static json_t *audit_figures(struct audit *audit) {

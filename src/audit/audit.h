@@ -48,6 +48,7 @@ struct audit {
     int lock; /* held while its leases count */
     bool begun;
     double next_ranking, paused_until, paused;
+    double dry_seconds; /* of its own work, since a proposal was last kept */
     uint64_t calls, tokens, endings[ENDING_COUNT], failures_in_a_row;
     uint64_t proposals, kept, crashing, words, rejections, cards_asked, cards_dropped;
     const char *stopped, *last_failure; /* why no more is asked; may be NULL */

@@ -30,6 +30,12 @@ bool error_hint(struct error *error, const char *format, ...) {
     return false;
 }
 
+bool error_refuse(struct error *error, const char *hint, const char *format, ...) {
+    *error = (struct error){.usage = true};
+    FORMAT_INTO(error->message);
+    return error_hint(error, "%s", hint);
+}
+
 bool error_system(struct error *error, const char *action, const char *subject) {
     int number = errno;
     error_set(error, "cannot %s %s: %s", action, subject, strerror(number));
@@ -38,6 +44,10 @@ bool error_system(struct error *error, const char *action, const char *subject) 
                    "free some disk space and run the command again; what was saved is intact");
     if (number == EACCES || number == EROFS)
         error_hint(error, "check its permissions; --state and --cache move what fuzzgate writes");
+    if (number == ENOENT || number == ENOTDIR || number == EISDIR || number == ENOEXEC)
+        error_hint(error, "check the path, and what lies there");
+    if (number == EMFILE || number == ENFILE || number == ENOMEM || number == EAGAIN)
+        error_hint(error, "lower --jobs, or raise the limits that `ulimit -a` shows");
     errno = number;
     return false;
 }

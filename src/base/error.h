@@ -15,6 +15,8 @@ struct error {
 PRINTF_LIKE(2) bool error_set(struct error *error, const char *format, ...);
 PRINTF_LIKE(2) bool error_usage(struct error *error, const char *format, ...);
 PRINTF_LIKE(2) bool error_hint(struct error *error, const char *format, ...);
+/* The user's error and its hint, in one. */
+PRINTF_LIKE(3) bool error_refuse(struct error *error, const char *hint, const char *format, ...);
 /* "cannot <action> <subject>", with errno's reason and the usual fix for it. */
 bool error_system(struct error *error, const char *action, const char *subject);
 /* Puts a place, such as a file and line, before the message, and makes it the user's error. */

@@ -21,7 +21,8 @@ enum { READ_STEP_BYTES = 1 << 16, MAX_FOLDER_DEPTH = 64 };
 
 static bool too_large(const char *path, size_t most, struct error *error) {
     errno = EFBIG;
-    return error_usage(error, "%s is larger than the limit of %s", path, label_size(most).text);
+    return error_refuse(error, "check that it is the right file; if so, make it smaller",
+                        "%s is larger than the limit of %s", path, label_size(most).text);
 }
 
 bool file_read(const char *path, size_t most, struct buffer *out, struct error *error) {
@@ -224,9 +225,12 @@ static bool add_files(struct arena *arena, const char *path, size_t depth, struc
         strings_add(arena, paths, path);
     struct stat link;
     /* A linked folder is followed only where the user named it, so that a loop cannot form. */
-    if (!S_ISDIR(status.st_mode) || depth > MAX_FOLDER_DEPTH ||
-        (depth > 0 && lstat(path, &link) == 0 && S_ISLNK(link.st_mode)))
+    if (!S_ISDIR(status.st_mode) || (depth > 0 && lstat(path, &link) == 0 && S_ISLNK(link.st_mode)))
         return true;
+    if (depth > MAX_FOLDER_DEPTH)
+        return error_refuse(error, "move its files up",
+                            "a folder is nested past the limit of %d levels: %s", MAX_FOLDER_DEPTH,
+                            path);
     struct arena scratch = {0};
     struct strings plain = {0}, odd = {0};
     bool ok = read_folder(&scratch, path, &plain, &odd, error);

@@ -208,7 +208,8 @@ bool campaign_launch(const struct campaign *campaign, struct error *error) {
          tries++)
         events_wait(now() + look_seconds, NULL, 0);
     if (lock < 0)
-        return error_usage(error, "the campaign %s is running already", campaign->id);
+        return error_refuse(error, "follow it with `fuzzgate campaign status --watch`",
+                            "the campaign %s is running already", campaign->id);
     struct strings workers = unfinished_workers(campaign);
     bool ok = true;
     unlink(campaign_path(campaign, "stop"));

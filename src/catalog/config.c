@@ -1,6 +1,7 @@
 #include "catalog/config.h"
 
 #include "base/text.h"
+#include "catalog/json_schema.h"
 #include "catalog/oracles.h"
 #include "catalog/schema.h"
 #include "engine/means.h"
@@ -165,6 +166,20 @@ static const struct key file_keys[] = {
     KEY(file, targets, KEY_NODE),
     {0},
 };
+
+json_t *config_json_schema(void) {
+    json_t *schema = json_pack("{s:s, s:s}", "$schema", "http://json-schema.org/draft-07/schema#",
+                               "title", "fuzzgate.yaml"),
+           *target = json_pack("{s:s}", "$ref", "#/definitions/target");
+    json_object_update_new(schema, json_schema_of(file_keys));
+    json_object_update_new(json_object_get(schema, "properties"),
+                           json_pack("{s:o, s:{s:s, s:i, s:{s:[O, {s:s}]}}}", "defaults", target,
+                                     "targets", "type", "object", "minProperties", 1,
+                                     "additionalProperties", "anyOf", target, "type", "null"));
+    json_object_update_new(schema, json_pack("{s:[s], s:{s:o}}", "required", "targets",
+                                             "definitions", "target", json_schema_of(target_keys)));
+    return schema;
+}
 
 struct config config_defaults(void) {
     return (struct config){

@@ -2,7 +2,7 @@
 #ifndef FUZZGATE_CATALOG_CONFIG_H
 #define FUZZGATE_CATALOG_CONFIG_H
 
-#include "base/error.h"
+#include "base/json.h"
 
 enum {
     CONFIG_MAX_BYTES = 1 << 20,
@@ -176,5 +176,8 @@ static inline bool target_is_opaque(const struct target *target) {
 MUST_USE bool engines_parse(struct arena *arena, const char *text, unsigned *engines,
                             struct error *error);
 const char *engines_text(struct arena *arena, unsigned engines);
+
+/* New. */
+json_t *config_json_schema(void);
 
 #endif

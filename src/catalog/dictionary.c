@@ -62,7 +62,8 @@ bool dictionary_parse(struct arena *arena, const char *path, struct bytes text,
             continue;
         if (!parse_line(arena, line, &word, error) ||
             (dictionary->count == DICTIONARY_MAX_WORDS &&
-             !error_usage(error, "more than %d tokens", DICTIONARY_MAX_WORDS)))
+             !error_refuse(error, "keep those that matter: the engine learns most words by itself",
+                           "more than %d tokens", DICTIONARY_MAX_WORDS)))
             return error_locate(error, "%s:%zu", path, number);
         *LIST_PUSH(arena, dictionary) = word;
     }

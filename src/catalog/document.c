@@ -84,7 +84,8 @@ static bool read_pairs(struct reader *reader, size_t depth, struct node *map, js
         if (reader->event.type == YAML_MAPPING_END_EVENT) {
             if (!merged || merge(reader, map, merged, keys))
                 return true;
-            error_usage(reader->error, "'<<' takes a mapping, or a list of mappings");
+            error_refuse(reader->error, "write `<<: *name`, after a mapping marked `&name`",
+                         "'<<' takes a mapping, or a list of mappings");
             return fail_here(reader, map->line);
         }
         if (!read_node(reader, depth, &key) || !advance(reader) ||
@@ -93,10 +94,12 @@ static bool read_pairs(struct reader *reader, size_t depth, struct node *map, js
         const json_t *first = key->text ? json_object_get(keys, key->text) : NULL;
         if (!key->text || first) {
             if (first)
-                error_usage(reader->error, "'%s' is given twice; it is also on line %lld",
-                            key->text, json_integer_value(first));
+                error_refuse(reader->error, "keep one of them",
+                             "'%s' is given twice; it is also on line %lld", key->text,
+                             json_integer_value(first));
             else
-                error_usage(reader->error, "a key must be a plain name");
+                error_refuse(reader->error, "put it in quotes if it has brackets",
+                             "a key must be a plain name");
             return fail_here(reader, key->line);
         }
         json_object_set_new(keys, key->text, json_integer((json_int_t)key->line));
@@ -130,7 +133,7 @@ static bool read_scalar(struct reader *reader, struct node *node) {
         reader->last_line = event->end_mark.line + (event->end_mark.column > 0);
     if (strlen(node->text) == text.size)
         return true;
-    error_usage(reader->error, "a value holds a NUL character");
+    error_refuse(reader->error, "remove it", "a value holds a NUL character");
     return fail_here(reader, node->line);
 }
 
@@ -156,7 +159,8 @@ static bool read_node(struct reader *reader, size_t depth, const struct node **r
         (struct node){.line = event->start_mark.line + 1, .column = event->start_mark.column + 1};
     *result = node;
     if (depth == DOCUMENT_MAX_DEPTH) {
-        error_usage(reader->error, "nested more than %d deep", DOCUMENT_MAX_DEPTH);
+        error_refuse(reader->error, "look for a bracket that is not closed",
+                     "nested more than %d deep", DOCUMENT_MAX_DEPTH);
         return fail_here(reader, node->line);
     }
     /* The three kinds of event hold their anchor in the same place. */

@@ -47,8 +47,9 @@ static bool check_entry(const struct raw_entry *raw, struct error *error) {
         return error_hint(error, "`fuzzgate findings accept ID --reason TEXT` writes a whole one");
     }
     if (entry->signature_version > SIGNATURE_VERSION)
-        return error_usage(error, "the entry was written by a newer fuzzgate; upgrade this one");
-    return decoded || error_usage(error, "input_base64 is not base64");
+        return error_refuse(error, "upgrade fuzzgate", "the entry was written by a newer fuzzgate");
+    return decoded || error_refuse(error, "remove that line, or accept the finding again",
+                                   "input_base64 is not base64");
 }
 
 static int by_id(const void *a, const void *b) {
@@ -84,9 +85,10 @@ static bool parse(struct arena *arena, struct bytes text, struct file *file, str
         return false;
     const struct node *list = file->findings;
     if (file->version > 1 || (list && list->kind != NODE_LIST && list->kind != NODE_NULL)) {
-        error_usage(error, file->version > 1
-                               ? "the file was written by a newer fuzzgate; upgrade this one"
-                               : "findings must be a list, with a - before each entry");
+        if (file->version > 1)
+            error_refuse(error, "upgrade fuzzgate", "the file was written by a newer fuzzgate");
+        else
+            error_refuse(error, "put a - before each entry", "findings must be a list");
         return schema_fail(&reader, file->version > 1 ? file->root : list);
     }
     for (size_t i = 0; list && i < list->count; i++) {

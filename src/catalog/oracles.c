@@ -30,8 +30,8 @@ static bool check_implementations(const struct target *target, struct error *err
         return error_hint(error, "add `implementations: {ours: [python3, serve.py]}`");
     }
     if (all->count > MAX_SIDES)
-        return error_usage(error, "target '%s' compares more than %d programs", target->name,
-                           MAX_SIDES);
+        return error_refuse(error, "split them over several targets",
+                            "target '%s' compares more than %d programs", target->name, MAX_SIDES);
     for (const struct implementation *one = all->items; one < LIST_END(all); one++)
         if (!target_name_is_valid(one->name) || !one->command.count) {
             error_usage(error, "the implementation '%s' of target '%s' has %s", one->name,
@@ -45,8 +45,9 @@ static bool check_implementations(const struct target *target, struct error *err
 static bool check_figures(const struct target *target, struct error *error) {
     for (size_t i = 0; i < target->must_reach.count; i++)
         if (strlen(target->must_reach.items[i]) >= FUZZGATE_NAME_BYTES)
-            return error_usage(error, "the mark '%s' is longer than %d bytes",
-                               target->must_reach.items[i], FUZZGATE_NAME_BYTES - 1);
+            return error_refuse(error, "shorten it, here and in the harness",
+                                "the mark '%s' is longer than %d bytes",
+                                target->must_reach.items[i], FUZZGATE_NAME_BYTES - 1);
     for (const struct metric *one = target->metrics.items; one < LIST_END(&target->metrics);
          one++) {
         if (!target_name_is_valid(one->name) || strlen(one->name) >= FUZZGATE_NAME_BYTES) {

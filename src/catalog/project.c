@@ -137,7 +137,8 @@ static bool define_adhoc(struct project *project, struct strings typed, bool rem
             return error_hint(error, "give either source files or names of targets");
         }
         if (!path_exists(path))
-            return error_usage(error, "there is no file '%s'", typed.items[i]);
+            return error_refuse(error, "name source files, or targets that `fuzzgate list` shows",
+                                "there is no file '%s'", typed.items[i]);
         strings_add(arena, &files, path);
         if (!strings_contain(flags, include))
             strings_add(arena, &flags, include);

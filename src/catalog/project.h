@@ -21,6 +21,7 @@ struct project {
     const char *config_path; /* NULL if the project has no file */
     const char *compiler;    /* overrides every target's */
     struct config config;
+    const char *notice;    /* of damage to the state that was mended; may be NULL */
     struct strings prefix; /* the words that bring another command to this same project */
 };
 

@@ -181,6 +181,26 @@ static bool read_named(const struct schema_reader *reader, const struct key *key
     return true;
 }
 
+static void give_example(const struct key *key, struct error *error) {
+    static const char *const examples[KEY_NODE] = {[KEY_TEXT] = "text",
+                                                   [KEY_FLAG] = "true",
+                                                   [KEY_DURATION] = "90s",
+                                                   [KEY_NUMBER] = "0.5",
+                                                   [KEY_FACTOR] = "3",
+                                                   [KEY_SHARE] = "80%",
+                                                   [KEY_REAL] = "0.99",
+                                                   [KEY_SIZE] = "4KiB",
+                                                   [KEY_COUNT] = "10",
+                                                   [KEY_DATE] = "2027-03-01",
+                                                   [KEY_LIST] = "[one, two]",
+                                                   [KEY_WORDS] = "[one, two]",
+                                                   [KEY_COMMAND] = "[program, argument]",
+                                                   [KEY_VARIABLES] = "{NAME: value}",
+                                                   [KEY_NAMED] = "{NAME: ...}"};
+    error_hint(error, "write it like `%s: %s`", key->name,
+               key->choices ? key->choices[0] : examples[key->type]);
+}
+
 static bool read_key(const struct schema_reader *reader, const struct key *key, struct pair pair,
                      void *field) {
     const struct node *node = pair.value;
@@ -201,6 +221,8 @@ static bool read_key(const struct schema_reader *reader, const struct key *key, 
         ok = read_list(reader, key, &node, field);
     else
         ok = need_text(node, reader->error) && read_scalar(key, node->text, field, reader->error);
+    if (!ok && !*reader->error->hint)
+        give_example(key, reader->error);
     return ok || error_locate(reader->error, "%s:%zu: %s", reader->path,
                               node->kind == NODE_NULL ? pair.key->line : node->line, key->name);
 }

@@ -2,130 +2,9 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/flags.h"
 
-enum {
-    MAX_JOBS = 1024,
-    MAX_SHARDS = 100000,
-    MAX_WORKERS = 1000,
-    CAMPAIGN_MAX_SECONDS = 366 * 86400
-};
-
-enum flag_type {
-    FLAG_SWITCH,
-    FLAG_TEXT,
-    FLAG_DURATION,
-    FLAG_SIZE,
-    FLAG_COUNT,
-    FLAG_SEED,
-    FLAG_SHARD,
-    FLAG_DATE
-};
-
-struct flag {
-    const char *name, *value, *summary;
-    enum flag_type type;
-    size_t offset;
-    uint64_t most;
-};
-
-#define AT(field) offsetof(struct options, field)
-
-static const char common_flags[] = "-C --config --state --cache --json --help";
-
-static const struct flag flags[] = {
-    {"--time", "DURATION", "the time box, such as 90, 5m or 1h", FLAG_DURATION, AT(time),
-     BOX_MAX_SECONDS},
-    {"--build-time", "DURATION", "the limit for building (default: 30m)", FLAG_DURATION,
-     AT(build_time)},
-    {"--jobs", "N", "cores to use (default: all that are usable)", FLAG_COUNT, AT(jobs), MAX_JOBS},
-    {"--seed", "N", "seed of the random choices (default: a new one)", FLAG_SEED, AT(seed),
-     INT64_MAX},
-    {"--runs", "N", "stop each target after N executions; repeats exactly with --seed and --jobs 1",
-     FLAG_COUNT, AT(runs), INT64_MAX},
-    {"--episodes", "N", "stop each model after N episodes", FLAG_COUNT, AT(episodes), INT64_MAX},
-    {"--steps", "N", "the steps of a model's episode (default: 40)", FLAG_COUNT, AT(steps),
-     MAX_STEPS},
-    {"--include-held", "", "also send a model's held actions", FLAG_SWITCH, AT(include_held)},
-    {"--engine", "NAMES", "auto, or of native, libfuzzer, afl, honggfuzz and blind, with commas",
-     FLAG_TEXT, AT(engine)},
-    {"--compiler", "NAME", "such as gcc or clang-19 (default: the best one found)", FLAG_TEXT,
-     AT(project.compiler)},
-    {"--base", "REV", "what the change is against, such as origin/main", FLAG_TEXT, AT(base)},
-    {"--coverage", "", "measure line coverage for the receipt, as --base does", FLAG_SWITCH,
-     AT(coverage)},
-    {"--save-baseline", "", "write fuzz/baseline.json, which later runs are held to", FLAG_SWITCH,
-     AT(save_baseline)},
-    {"--repo", "OWNER/NAME", "the repository (default: the CI job's)", FLAG_TEXT, AT(repository)},
-    {"--pr", "N", "the pull or merge request (default: the CI job's)", FLAG_COUNT, AT(request),
-     INT32_MAX},
-    {"--sha", "COMMIT", "the head of the pull request (default: the CI job's)", FLAG_TEXT,
-     AT(commit)},
-    {"--api-url", "URL", "the forge's API (default: the CI job's)", FLAG_TEXT, AT(api_url)},
-    {"--redact", "", "leave stacks, sources and inputs out, for a public repository", FLAG_SWITCH,
-     AT(redact)},
-    {"--ci", "FORGE", "also write workflows, for github or gitlab", FLAG_TEXT, AT(ci)},
-    {"--shard", "I/N", "do the Ith of N parts: some targets, or some of one's effort", FLAG_SHARD,
-     AT(shard)},
-    {"--fail-fast", "", "stop at the first new finding", FLAG_SWITCH, AT(fail_fast)},
-    {"--until-flat", "DURATION", "stop once no new edge has come for so long", FLAG_DURATION,
-     AT(until_flat)},
-    {"--on-finding", "COMMAND", "run by sh for each new finding, which is on its stdin as JSON",
-     FLAG_TEXT, AT(on_finding)},
-    {"--min-free", "SIZE", "stop when the disk has less room (default: 128MiB)", FLAG_SIZE,
-     AT(min_free)},
-    {"--on", "PLACE", "local or slurm", FLAG_TEXT, AT(on)},
-    {"--workers", "N", "Slurm jobs, or calls to a model at one time (default: 1)", FLAG_COUNT,
-     AT(workers), MAX_WORKERS},
-    {"--max-calls", "N", "the most calls to the model (default: 50)", FLAG_COUNT, AT(max_calls),
-     INT64_MAX},
-    {"--max-tokens", "N", "the most tokens, sent and received (default: 500000)", FLAG_COUNT,
-     AT(max_tokens), INT64_MAX},
-    {"--compare", "", "give fuzzing alone, the model alone and both the same time", FLAG_SWITCH,
-     AT(compare)},
-    {"--watch", "", "keep showing it until it ends", FLAG_SWITCH, AT(watch)},
-    {"--follow", "", "keep printing until the campaign ends", FLAG_SWITCH, AT(follow)},
-    {"--stats", "", "show what each means of the engine cost and gave", FLAG_SWITCH, AT(stats)},
-    {"--dry-run", "", "print what would be done, and do nothing", FLAG_SWITCH, AT(dry_run)},
-    {"--kind", "KIND", "only targets of this kind", FLAG_TEXT, AT(kind)},
-    {"--tag", "TAG", "only targets with this tag", FLAG_TEXT, AT(tag)},
-    {"--posture", "POSTURE", "only required, optional or held targets", FLAG_TEXT, AT(posture)},
-    {"--format", "FORMAT",
-     "text or json; of a report markdown, html, sarif or junit; of coverage lcov", FLAG_TEXT,
-     AT(format)},
-    {"--output", "PATH", "where to write", FLAG_TEXT, AT(output)},
-    {"--status", "STATUS", "only findings with this status", FLAG_TEXT, AT(status)},
-    {"--target", "TARGET", "only findings of this target", FLAG_TEXT, AT(target)},
-    {"--reason", "TEXT", "why (required)", FLAG_TEXT, AT(reason)},
-    {"--until", "YYYY-MM-DD", "the last day on which this holds", FLAG_DATE, AT(until)},
-    {"--good", "REV", "a commit without the finding (required)", FLAG_TEXT, AT(good)},
-    {"--bad", "REV", "a commit with the finding (default: HEAD)", FLAG_TEXT, AT(bad)},
-    {"--raw", "", "add an archive as one input, and do not unpack it", FLAG_SWITCH, AT(raw)},
-    {"--max-size", "SIZE", "the most that a corpus may hold, such as 100MiB", FLAG_SIZE,
-     AT(retention.max_size)},
-    {"--max-count", "N", "the most files in a corpus", FLAG_COUNT, AT(retention.max_count),
-     INT64_MAX},
-    {"--max-age", "DURATION", "the age past which a file goes, such as 90d", FLAG_DURATION,
-     AT(retention.max_age)},
-    {"-C", "DIR", "work as if started in DIR", FLAG_TEXT, AT(project.folder)},
-    {"--config", "FILE", "the configuration (default: fuzzgate.yaml)", FLAG_TEXT,
-     AT(project.config)},
-    {"--state", "DIR", "corpus, findings and receipts (default: .fuzzgate)", FLAG_TEXT,
-     AT(project.state)},
-    {"--cache", "DIR", "builds (default: build in the state)", FLAG_TEXT, AT(project.cache)},
-    {"--json", "", "print one JSON document on stdout", FLAG_SWITCH, AT(json)},
-    {"--help", "", "print this", FLAG_SWITCH, AT(help)},
-};
-
-static bool has_word(const char *words, const char *word) {
-    for (const char *at = words; (at = strstr(at, word)); at++)
-        if ((at == words || at[-1] == ' ') && (at[strlen(word)] == ' ' || !at[strlen(word)]))
-            return true;
-    return false;
-}
-
-static bool takes(const struct subcommand *command, const struct flag *flag) {
-    return has_word(common_flags, flag->name) || (command && has_word(command->flags, flag->name));
-}
+enum { MAX_SHARDS = 100000, CAMPAIGN_MAX_SECONDS = 366 * 86400 };
 
 static bool parse_shard(struct arena *arena, const char *text, struct shard *shard,
                         struct error *error) {
@@ -175,8 +54,8 @@ static bool take_flag(struct call *call, const struct subcommand *command, struc
     const char *name = arena_copy(
         &call->arena, bytes_until(bytes_of(strcmp(word, "-h") == 0 ? "--help" : word), "="));
     struct strings names = {0};
-    for (const struct flag *flag = flags; flag < flags + LENGTH(flags); flag++) {
-        if (!takes(command, flag))
+    for (const struct flag *flag = flags; flag->name; flag++) {
+        if (!command_takes(command, flag))
             continue;
         strings_add(&call->arena, &names, flag->name);
         if (strcmp(flag->name, name) != 0)
@@ -260,33 +139,4 @@ bool arguments_parse(struct call *call, struct strings words, const struct subco
     }
     call->options.json |= !ok && strings_contain(words, "--json");
     return ok && (call->options.help || check_count(call, *command, typed));
-}
-
-void arguments_help(struct page *page, const struct subcommand *command) {
-    if (command) {
-        page_line(page, STYLE_STRONG, "usage: fuzzgate %s %s", command->name, command->arguments);
-        page_line(page, STYLE_PLAIN, "  %s",
-                  command->summary ? command->summary : "for fuzzgate itself to call");
-    } else {
-        page_line(page, STYLE_STRONG, "usage: fuzzgate COMMAND [ARGUMENTS] [FLAGS]");
-        page_line(page, STYLE_PLAIN,
-                  "  fuzzes a project's harnesses inside a time box: pass, fail or inconclusive");
-        page_end_line(page);
-        for (const struct subcommand *row = commands; row->name; row++)
-            if (row->summary)
-                page_line(page, STYLE_PLAIN, "  %-18s %s", row->name, row->summary);
-    }
-    page_end_line(page);
-    for (const struct flag *flag = flags; flag < flags + LENGTH(flags); flag++)
-        if (takes(command, flag))
-            page_line(page, STYLE_PLAIN, "  %s %-*s %s", flag->name, 21 - (int)strlen(flag->name),
-                      flag->value, flag->summary);
-    if (!command) {
-        page_end_line(page);
-        page_line(
-            page, STYLE_PLAIN,
-            "`fuzzgate COMMAND --help` lists a command's own flags; --version prints the version.");
-        page_line(page, STYLE_PLAIN,
-                  "Exit: 0 pass, 1 fail, 2 bad usage, 3 inconclusive, 4 fuzzgate's own failure.");
-    }
 }

@@ -31,6 +31,7 @@ struct options {
 };
 
 struct call {
+    const struct subcommand *command; /* NULL until it is known */
     struct options options;
     struct strings arguments;
     struct arena arena;
@@ -48,6 +49,8 @@ struct subcommand {
     const char *flags;                      /* its own, separated by spaces */
     size_t least, most;                     /* of arguments */
     enum status (*run)(struct call *call);
+    const char *example; /* what follows its name */
+    bool standalone;     /* it works without a configuration, or with a broken one */
 };
 
 extern const struct subcommand commands[]; /* ends in a row without a name */
@@ -91,6 +94,9 @@ MUST_USE bool call_choice(struct call *call, const char *flag, const char *value
                           const char *const *names, int *index);
 
 enum status command_init(struct call *call);
+enum status command_completions(struct call *call);
+enum status command_manual(struct call *call);
+enum status command_schema(struct call *call);
 enum status command_run(struct call *call);
 enum status command_replay(struct call *call);
 enum status command_build(struct call *call);

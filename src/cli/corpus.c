@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "cli/cli.h"
 #include "corpus/archive.h"
+#include "corpus/folder.h"
 #include "gate/upkeep.h"
 
 #include <inttypes.h>
@@ -30,7 +31,8 @@ static bool add_path(struct call *call, const char *typed, struct intake *intake
     struct stat status;
     uint64_t uncounted = 0;
     if (!path_exists(path))
-        return error_usage(&call->error, "there is no file or folder '%s'", typed);
+        return error_refuse(&call->error, "check the path", "there is no file or folder '%s'",
+                            typed);
     if (!call->options.raw && is_archive_name(path) && !path_is_folder(path))
         return archive_each(path, intake ? take : NULL, intake,
                             intake ? &intake->skipped : &uncounted, &call->error);
@@ -40,8 +42,7 @@ static bool add_path(struct call *call, const char *typed, struct intake *intake
             ok = file_read(files.items[i], INPUT_MAX_BYTES, &input, &call->error) &&
                  take(intake, buffer_view(&input), &call->error);
         else if (stat(files.items[i], &status) == 0 && status.st_size > INPUT_MAX_BYTES)
-            ok = error_usage(&call->error, "%s is larger than the limit of %s for an input",
-                             files.items[i], label_size(INPUT_MAX_BYTES).text);
+            ok = refuse_large_input(&call->error, files.items[i]);
     }
     buffer_release(&input);
     return ok;

@@ -63,8 +63,8 @@ static bool promote(struct call *call, const json_t *finding, json_t *result) {
     bool ok = ledger_read_input(&call->ledger, finding, &input, &call->error);
     bool go = target->kind == KIND_GO;
     if (ok && (is_go_added_seeds(buffer_view(&input)) || !finding_has_input(finding)))
-        ok = error_usage(
-            &call->error,
+        ok = error_refuse(
+            &call->error, "mend the defect; the next run then calls it fixed",
             "%s has no input to promote: the project's own tests or seeds show it already",
             json_text(finding, "id"));
     if (ok && go) {

@@ -117,7 +117,8 @@ enum status command_findings_bundle(struct call *call) {
         !builder_init(&builder, &call->project, false, &call->error))
         return STATUS_ERROR;
     if (!finding_has_input(call->document)) {
-        error_usage(&call->error, "that finding has no input: the run that found it shows it");
+        error_refuse(&call->error, "`fuzzgate findings show` has the command for that run",
+                     "that finding has no input: the run that found it shows it");
         return STATUS_ERROR;
     }
     build_prepare(&builder, target, &build);

@@ -5,6 +5,7 @@
 #include "base/tokens.h"
 #include "build/rewrite.h"
 #include "cli/arguments.h"
+#include "cli/help.h"
 #include "cli/terminal.h"
 
 #include <errno.h>
@@ -45,34 +46,25 @@ static void fill_standard_streams(void) {
         close(fd);
 }
 
-/* A broken one is no reason not to say what the machine can do, or to lose hold of a campaign. */
-static bool needs_configuration(const struct subcommand *command) {
-    static const char *const others[] = {"doctor",          "init",
-                                         "campaign status", "campaign log",
-                                         "campaign stop",   "campaign resume",
-                                         "campaign wait",   NULL};
-    return text_index(command->name, others) < 0;
-}
-
 static enum status dispatch(struct call *call, struct strings words) {
-    const struct subcommand *command;
     if (words.count == 1 &&
         (strcmp(words.items[0], "--version") == 0 || strcmp(words.items[0], "version") == 0)) {
         page_line(&call->page, STYLE_PLAIN, "fuzzgate " FUZZGATE_VERSION);
         return STATUS_PASS;
     }
-    if (!arguments_parse(call, words, &command))
+    if (!arguments_parse(call, words, &call->command))
         return STATUS_ERROR;
+    const struct subcommand *command = call->command;
     if (call->options.help) {
         call->options.json = false;
-        arguments_help(&call->page, command);
+        help_write(&call->page, command);
         return STATUS_PASS;
     }
     process_adopt_orphans();
     if (!events_start(&call->error))
         return STATUS_ERROR;
     if (!project_open(&call->project, &call->options.project, &call->error) &&
-        (needs_configuration(command) || !call->project.root))
+        (!command->standalone || !call->project.root))
         return STATUS_ERROR;
     enum status status = command->run(call);
     if (status == STATUS_ERROR || !call->ledger.failed)
@@ -81,11 +73,33 @@ static enum status dispatch(struct call *call, struct strings words) {
     return STATUS_ERROR;
 }
 
+static void fill_hint(struct call *call) {
+    if (*call->error.hint)
+        return;
+    if (call->error.usage)
+        error_hint(&call->error, "`fuzzgate %s%s--help` shows what it takes, with an example",
+                   call->command ? call->command->name : "", call->command ? " " : "");
+    else
+        error_hint(
+            &call->error,
+            "run it again, since what was saved is intact; `fuzzgate doctor` checks this machine");
+}
+
+static void print_notice(struct call *call) {
+    struct page page = {.colour = wants_colour(STDERR_FILENO)};
+    if (!call->project.notice)
+        return;
+    page_put(&page, STYLE_WARN, "warning:");
+    page_line(&page, STYLE_PLAIN, " %s", call->project.notice);
+    terminal_say(&page);
+}
+
 static enum status conclude(struct call *call, enum status status) {
     if (status == STATUS_ERROR) {
         json_t *error = json_object();
+        fill_hint(call);
         json_put_text(error, "message", call->error.message);
-        json_put_text(error, "fix", *call->error.hint ? call->error.hint : NULL);
+        json_put_text(error, "fix", call->error.hint);
         json_object_set_new(call->document, "error", error);
     }
     if (call->options.json) {
@@ -117,6 +131,7 @@ int main(int argc, char **argv) {
     enum status status = dispatch(&call, words);
     process_end_all();
     ledger_close(&call.ledger);
+    print_notice(&call);
     status = conclude(&call, status);
     json_decref(call.document);
     buffer_release(&call.page.text);

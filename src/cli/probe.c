@@ -10,21 +10,22 @@ static bool list_inputs(struct call *call, struct strings *paths) {
         if (!path_exists(path) && path_exists(call->arguments.items[i]))
             path = call->arguments.items[i];
         if (!path_exists(path))
-            return error_usage(&call->error, "there is no file '%s'", call->arguments.items[i]);
+            return error_refuse(&call->error,
+                                "check the path; the inputs of findings lie in .fuzzgate/findings",
+                                "there is no file '%s'", call->arguments.items[i]);
         if (!path_is_folder(path))
             strings_add(&call->arena, paths, path);
         else if (!folder_files(&call->arena, path, paths, &call->error))
             return false;
     }
-    return paths->count ||
-           error_usage(&call->error, "there is no input in '%s'", call->arguments.items[1]);
+    return paths->count || error_refuse(&call->error, "name a file, or a folder that has some",
+                                        "there is no input in '%s'", call->arguments.items[1]);
 }
 
 static bool read_input(struct call *call, const char *path, struct buffer *input) {
     return file_read(path, FINDING_MAX_BYTES, input, &call->error) &&
            (input->size <= INPUT_MAX_BYTES || is_sequence_file(buffer_view(input)) ||
-            error_usage(&call->error, "%s is larger than the limit of %s for an input", path,
-                        label_size(INPUT_MAX_BYTES).text));
+            refuse_large_input(&call->error, path));
 }
 
 static void report(struct call *call, const char *path, struct outcome outcome) {

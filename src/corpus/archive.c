@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "corpus/folder.h"
 #include "engine/pool.h"
 
 #include <archive.h>
@@ -57,9 +58,8 @@ static bool read_entry(struct archive *archive, const char *path, const char *na
             return unreadable(archive, path, error);
         buffer_truncate(contents, contents->size + (size_t)size);
     }
-    return contents->size <= INPUT_MAX_BYTES ||
-           error_usage(error, "%s in %s is larger than the limit of %s for an input", name, path,
-                       label_size(INPUT_MAX_BYTES).text);
+    return contents->size <= INPUT_MAX_BYTES || refuse_large_input(error, name) ||
+           error_locate(error, "%s", path);
 }
 
 bool archive_each(const char *path,

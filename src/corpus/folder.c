@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/events.h"
 #include "base/files.h"
+#include "base/units.h"
 #include "engine/pool.h"
 
 #include <errno.h>
@@ -163,4 +164,10 @@ bool corpus_copy_all(const char *from, const char *to, struct error *error) {
                       arena_printf(&arena, "%s/corpus/%s", to, names.items[i]), error);
     arena_release(&arena);
     return ok;
+}
+
+bool refuse_large_input(struct error *error, const char *name) {
+    return error_refuse(error, "leave it out, or cut it down: small inputs find more",
+                        "%s is larger than the limit of %s for an input", name,
+                        label_size(INPUT_MAX_BYTES).text);
 }

@@ -48,4 +48,7 @@ MUST_USE bool corpus_remove_old(struct corpus *corpus, struct retention limits,
 /* Removes files until it is not crowded: the needless first, and of each sort the oldest first. */
 MUST_USE bool corpus_thin(struct corpus *corpus, struct retention limits, struct error *error);
 
+/* For one past INPUT_MAX_BYTES. Returns false. */
+bool refuse_large_input(struct error *error, const char *name);
+
 #endif

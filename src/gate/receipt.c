@@ -200,6 +200,8 @@ static const char *why_unused(const struct gate *gate, const struct known_entry 
 static json_t *warnings_of(struct arena *arena, const struct gate *gate, const json_t *targets,
                            struct standing standing) {
     json_t *warnings = json_array();
+    if (gate->project->notice)
+        json_push_text(warnings, gate->project->notice);
     for (size_t i = 0; gate->ended && i < gate->ledger.known.count; i++) {
         const struct known_entry *entry = &gate->ledger.known.items[i];
         const char *unused = why_unused(gate, entry, targets);

@@ -65,7 +65,8 @@ bool steps_parse(struct arena *arena, struct bytes text, struct steps *steps, st
         const struct value *request = value_parse(arena, line, &why),
                            *id = value_get(request, "id");
         if (steps->count == MAX_STEPS)
-            return error_usage(error, "a trace has at most %d steps", MAX_STEPS);
+            return error_refuse(error, "split it: each trace starts with a reset",
+                                "a trace has at most %d steps", MAX_STEPS);
         if (!value_is(value_get(request, "method"), VALUE_STRING)) {
             error_usage(error, "line %zu of the trace is no request: %s", line_number, why);
             return error_hint(error, "write one on each line, like {\"method\": \"task.close\", "

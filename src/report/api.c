@@ -18,7 +18,8 @@ bool api_open(struct api *api, struct error *error) {
         return error_hint(error, "a token is sent in the clear only to this machine");
     }
     if (api->credential && strpbrk(api->credential, "\r\n"))
-        return error_usage(error, "the token has a line break in it");
+        return error_refuse(error, "set the variable to the token alone",
+                            "the token has a line break in it");
     return api->dry || http_open(api->arena, &api->curl, error);
 }
 

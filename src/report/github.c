@@ -304,7 +304,8 @@ bool github_publish(struct publication *publication, struct error *error) {
         return false;
     const char *slash = strchr(publication->repository, '/');
     if (!slash || strchr(slash + 1, '/') || !slash[1] || strstr(publication->repository, ".."))
-        return error_usage(error, "'%s' is not a repository's OWNER/NAME", publication->repository);
+        return error_refuse(error, "pass it like --repo octo/widget",
+                            "'%s' is not a repository's OWNER/NAME", publication->repository);
     struct github github = {
         publication,
         api,

@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "base/files.h"
+#include "store/papers.h"
 
 #include <sqlite3.h>
 #include <stdlib.h>
@@ -8,9 +9,15 @@
 
 enum { BUSY_MS = 5000, IMAGE_MAX_BYTES = 1 << 30, JOURNAL_MODE_AT = 18 };
 
+#define ROW_FORMAT (JSON_COMPACT | JSON_REAL_PRECISION(15))
+#define PUT_RUN "INSERT INTO runs VALUES(?1, ?2) ON CONFLICT(id) DO UPDATE SET receipt = ?2"
+#define PUT_FINDING "INSERT INTO findings VALUES(?1, ?2) ON CONFLICT(id) DO UPDATE SET finding = ?2"
+
 struct store {
     struct arena arena;
-    const char *path, *lock_path;
+    const char *state, *path, *lock_path;
+    const char **notice;
+    bool damaged; /* that is why the last statement failed */
     sqlite3 *db;
     bool on_network; /* then `db` is in memory, and the file is only ever read or replaced whole */
 };
@@ -27,14 +34,14 @@ static const char *const migrations[] = {
     "CREATE TABLE rejections(id TEXT PRIMARY KEY, document TEXT NOT NULL);",
 };
 
-static bool fail(const struct store *store, struct error *error) {
+static bool fail(struct store *store, struct error *error) {
     int code = sqlite3_errcode(store->db);
+    store->damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR;
     error_set(error, "cannot use %s: %s", store->path, sqlite3_errmsg(store->db));
-    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
-        return error_hint(
-            error,
-            "move the file away; the corpus and the inputs of findings are plain files beside it");
-    return error_hint(error, "check that the disk has room and that the folder can be written");
+    return error_hint(error,
+                      code == SQLITE_BUSY
+                          ? "close the program that holds it locked"
+                          : "check that the disk has room and that the folder can be written");
 }
 
 static bool run(struct store *store, const char *sql, struct error *error) {
@@ -48,11 +55,15 @@ static bool step_through(struct store *store, const char *sql, const char *const
     int status = sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL);
     for (int i = 0; status == SQLITE_OK && texts[i]; i++)
         status = sqlite3_bind_text(statement, i + 1, texts[i], -1, SQLITE_STATIC);
-    while ((status == SQLITE_OK || status == SQLITE_ROW) &&
+    bool sound = true;
+    while (sound && (status == SQLITE_OK || status == SQLITE_ROW) &&
            (status = sqlite3_step(statement)) == SQLITE_ROW)
-        json_array_append_new(rows, json_loads((const char *)sqlite3_column_text(statement, 0),
-                                               JSON_DECODE_ANY, NULL));
-    bool ok = status == SQLITE_DONE || fail(store, error);
+        sound =
+            json_array_append_new(rows, json_loads((const char *)sqlite3_column_text(statement, 0),
+                                                   JSON_DECODE_ANY, NULL)) == 0;
+    store->damaged = !sound;
+    bool ok = sound ? status == SQLITE_DONE || fail(store, error)
+                    : error_set(error, "cannot use %s: a row is not JSON", store->path);
     sqlite3_finalize(statement);
     return ok;
 }
@@ -86,22 +97,12 @@ static bool save_image(struct store *store, struct error *error) {
     return ok;
 }
 
-/* One without `rows` writes. */
-static bool query(struct store *store, const char *sql, const char *const *texts, json_t *rows,
-                  struct error *error) {
-    int lock = store->on_network && !rows ? file_lock(store->lock_path, true) : -1;
-    bool ok = load_image(store, error) && step_through(store, sql, texts, rows, error) &&
-              (rows || save_image(store, error));
-    if (lock >= 0)
-        close(lock);
-    return ok;
-}
-
-static bool migrate(struct store *store, struct error *error) {
+static bool migrate(struct store *store, bool *is_new, struct error *error) {
     json_t *rows = json_array();
     bool ok = step_through(store, "PRAGMA user_version", (const char *[]){NULL}, rows, error);
     size_t version = (size_t)json_integer_value(json_array_get(rows, 0));
     json_decref(rows);
+    *is_new = version == 0;
     if (ok && version > LENGTH(migrations)) {
         error_usage(error, "%s has schema version %zu, and this fuzzgate reads up to %zu",
                     store->path, version, LENGTH(migrations));
@@ -117,18 +118,109 @@ static bool migrate(struct store *store, struct error *error) {
     return ok;
 }
 
-bool store_open(const char *path, struct store **result, struct error *error) {
+/* Takes over `document`, which may be NULL. */
+static bool restore(struct store *store, const char *sql, const char *id, json_t *document,
+                    struct error *error) {
+    char *text = document ? json_dumps(document, ROW_FORMAT) : NULL;
+    bool ok = !text || step_through(store, sql, (const char *[]){id, text, NULL}, NULL, error);
+    free(text);
+    json_decref(document);
+    return ok;
+}
+
+static bool restore_runs(struct store *store, struct error *error) {
+    struct strings ids = papers_of_runs(&store->arena, store->state);
+    bool ok = true;
+    for (size_t i = 0; ok && i < ids.count; i++) {
+        json_t *receipt = papers_receipt(store->state, ids.items[i]), *item;
+        JSON_EACH(item, json_object_get(receipt, "findings"))
+            ok = ok &&
+                 restore(store, PUT_FINDING, json_text(item, "id"), papers_row_of(item), error);
+        JSON_EACH(item, json_object_get(receipt, "reports"))
+            ok = ok && restore(store, "INSERT OR REPLACE INTO reports VALUES(?1, ?2)",
+                               json_text(item, "id"), json_incref(item), error);
+        ok = ok && restore(store, PUT_RUN, ids.items[i], json_incref(receipt), error);
+        json_decref(receipt);
+    }
+    return ok;
+}
+
+static bool restore_findings(struct store *store, struct strings ids, const char *sql,
+                             struct error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < ids.count; i++)
+        ok = restore(store, sql, ids.items[i], papers_finding(store->state, ids.items[i]), error);
+    return ok;
+}
+
+/* Fills an empty database. A finding's own file is newer than any receipt that shows it. */
+static bool restore_all(struct store *store, struct error *error) {
+    bool ok = run(store, "BEGIN IMMEDIATE", error) && restore_runs(store, error) &&
+              restore_findings(store, papers_of_findings(&store->arena, store->state), PUT_FINDING,
+                               error) &&
+              run(store, "COMMIT", error);
+    if (!ok)
+        sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    return ok && save_image(store, error);
+}
+
+/* A kill between a finding's file and its row leaves one without a row. So may damage that SQLite
+ * does not notice. */
+static bool restore_strays(struct store *store, struct error *error) {
+    struct strings ids = papers_of_findings(&store->arena, store->state), strays = {0};
+    json_t *rows = json_array();
+    bool ok = true;
+    for (size_t i = 0; ok && i < ids.count; i++) {
+        ok = step_through(store, "SELECT 1 FROM findings WHERE id = ?1",
+                          (const char *[]){ids.items[i], NULL}, rows, error);
+        if (!json_array_size(rows))
+            strings_add(&store->arena, &strays, ids.items[i]);
+        json_array_clear(rows);
+    }
+    json_decref(rows);
+    return ok && (!strays.count ||
+                  (restore_findings(store, strays, "INSERT OR IGNORE INTO findings VALUES(?1, ?2)",
+                                    error) &&
+                   save_image(store, error)));
+}
+
+/* In place, so that other processes which have the file open go on with it. The caller holds the
+ * lock. */
+static bool rebuild(struct store *store, struct error *error) {
+    const char *kept = arena_printf(&store->arena, "%s.damaged", store->path);
+    bool is_new;
+    if (!file_copy(store->path, kept, error))
+        return false;
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_RESET_DATABASE, 1, NULL);
+    bool ok = run(store, "VACUUM", error);
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_RESET_DATABASE, 0, NULL);
+    *store->notice = "state.db was damaged, and has been rebuilt from the files of runs and "
+                     "findings; the old one is kept as state.db.damaged";
+    return ok && migrate(store, &is_new, error) && restore_all(store, error);
+}
+
+bool store_open(const char *state, const char **notice, struct store **result,
+                struct error *error) {
     struct store *store = memory_zeroed(sizeof *store);
-    store->path = arena_copy(&store->arena, bytes_of(path));
+    bool is_new = false;
+    store->state = arena_copy(&store->arena, bytes_of(state));
+    store->path = path_join(&store->arena, state, "state.db");
+    store->notice = notice;
     /* SQLite does not wait for another process that is switching the same new file to WAL. */
-    int lock = file_lock(store->lock_path = arena_printf(&store->arena, "%s.lock", path), true);
-    store->on_network = path_is_on_network(path_folder(&store->arena, path));
-    bool ok = lock >= 0 || error_system(error, "lock", path);
-    ok = ok && (sqlite3_open(store->on_network ? ":memory:" : path_absolute(&store->arena, path),
-                             &store->db) == SQLITE_OK ||
-                fail(store, error));
+    int lock =
+        file_lock(store->lock_path = arena_printf(&store->arena, "%s.lock", store->path), true);
+    store->on_network = path_is_on_network(state);
+    bool ok = lock >= 0 || error_system(error, "lock", store->path);
+    ok = ok &&
+         (sqlite3_open(store->on_network ? ":memory:" : path_absolute(&store->arena, store->path),
+                       &store->db) == SQLITE_OK ||
+          fail(store, error));
     ok = ok && sqlite3_busy_timeout(store->db, BUSY_MS) == SQLITE_OK && load_image(store, error) &&
-         migrate(store, error);
+         migrate(store, &is_new, error) && (is_new ? restore_all : restore_strays)(store, error);
+    if (ok && is_new && papers_of_runs(&store->arena, state).count)
+        *notice = "state.db was missing or empty, and has been rebuilt from the files of runs and "
+                  "findings";
+    ok = ok || (store->damaged && rebuild(store, error));
     if (lock >= 0)
         close(lock);
     if (!ok)
@@ -145,23 +237,37 @@ void store_close(struct store *store) {
     free(store);
 }
 
+/* One without `rows` writes. */
+static bool query(struct store *store, const char *sql, const char *const *texts, json_t *rows,
+                  struct error *error) {
+    int lock = store->on_network && !rows ? file_lock(store->lock_path, true) : -1;
+    store->damaged = false;
+    bool ok = load_image(store, error) && step_through(store, sql, texts, rows, error);
+    if (!ok && store->damaged) {
+        lock = lock < 0 ? file_lock(store->lock_path, true) : lock;
+        json_array_clear(rows);
+        ok = rebuild(store, error) && step_through(store, sql, texts, rows, error);
+    }
+    ok = ok && (rows || save_image(store, error));
+    if (lock >= 0)
+        close(lock);
+    return ok;
+}
+
 static bool put(struct store *store, const char *sql, const char *id, const json_t *document,
                 struct error *error) {
-    char *text = json_dumps(document, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    char *text = json_dumps(document, ROW_FORMAT);
     bool ok = query(store, sql, (const char *[]){id, text, NULL}, NULL, error);
     free(text);
     return ok;
 }
 
 bool store_put_run(struct store *store, const json_t *receipt, struct error *error) {
-    return put(store, "INSERT INTO runs VALUES(?1, ?2) ON CONFLICT(id) DO UPDATE SET receipt = ?2",
-               json_text(receipt, "run"), receipt, error);
+    return put(store, PUT_RUN, json_text(receipt, "run"), receipt, error);
 }
 
 bool store_put_finding(struct store *store, const json_t *finding, struct error *error) {
-    return put(store,
-               "INSERT INTO findings VALUES(?1, ?2) ON CONFLICT(id) DO UPDATE SET finding = ?2",
-               json_text(finding, "id"), finding, error);
+    return put(store, PUT_FINDING, json_text(finding, "id"), finding, error);
 }
 
 bool store_runs(struct store *store, const char *prefix, json_t **receipts, struct error *error) {

@@ -7,8 +7,10 @@
 
 struct store;
 
-/* Makes the file if it is missing, and brings an older schema up to date. */
-MUST_USE bool store_open(const char *path, struct store **store, struct error *error);
+/* Makes the file in the folder `state`, or brings an older schema up to date. Whenever it turns out
+ * to be damaged, now or later, it is rebuilt from the files beside it, and `*notice` says so. */
+MUST_USE bool store_open(const char *state, const char **notice, struct store **store,
+                         struct error *error);
 void store_close(struct store *store); /* accepts NULL */
 
 /* Each replaces the row with the same id. */

@@ -177,15 +177,16 @@ bool bisect_run(struct ledger *ledger, struct bisection *bisection, struct error
     struct bytes top, subject = {0};
     const char *good = "", *bad = "";
     if (!GIT(arena, NULL, &top, error, "rev-parse", "--show-toplevel"))
-        return error_usage(error, "bisect needs a git repository, and %s is not in one",
-                           project->root);
+        return error_refuse(error, "run it in a checkout",
+                            "bisect needs a git repository, and %s is not in one", project->root);
     if (!resolve(&search, bisection->good, &good, error) ||
         !resolve(&search, bisection->bad, &bad, error))
         return false;
     if (strcmp(good, bad) == 0 ||
         !GIT(arena, NULL, NULL, error, "merge-base", "--is-ancestor", good, bad))
-        return error_usage(error, "%s is not an earlier commit in the history of %s",
-                           bisection->good, bisection->bad);
+        return error_refuse(error, "give --good a commit that --bad descends from",
+                            "%s is not an earlier commit in the history of %s", bisection->good,
+                            bisection->bad);
     if (sources_expand(arena, bisection->target, &sources, error))
         for (size_t i = 0; i < sources.count; i++)
             if (source_defines_harness(sources.items[i]))

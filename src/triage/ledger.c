@@ -17,7 +17,7 @@ bool ledger_open(struct ledger *ledger, struct project *project, struct error *e
     *ledger = (struct ledger){.project = project, .met = json_object(), .on_base = json_object()};
     ledger->commit = git_commit(arena, &ledger->dirty);
     return known_load(arena, &ledger->known, error) && project_make_state(project, error) &&
-           store_open(path_join(arena, project->state, "state.db"), &ledger->store, error);
+           store_open(project->state, &project->notice, &ledger->store, error);
 }
 
 void ledger_close(struct ledger *ledger) {
@@ -334,14 +334,13 @@ static json_t *from_entry(const struct known_entry *entry) {
 
 bool ledger_all(struct ledger *ledger, json_t **findings, struct error *error) {
     bool ok = store_findings(ledger->store, "", findings, error);
-    for (size_t i = 0; ok && i < ledger->known.count; i++) {
-        const json_t *finding;
-        JSON_EACH(finding, *findings)
-            if (json_text_is(finding, "id", ledger->known.items[i].id))
-                break;
-        if (!finding)
+    json_t *stored = json_object(), *finding;
+    JSON_EACH(finding, *findings)
+        json_object_set(stored, json_text(finding, "id"), finding);
+    for (size_t i = 0; ok && i < ledger->known.count; i++)
+        if (!json_object_get(stored, ledger->known.items[i].id))
             json_array_append_new(*findings, from_entry(&ledger->known.items[i]));
-    }
+    json_decref(stored);
     return ok;
 }
 

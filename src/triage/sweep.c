@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "corpus/folder.h"
 #include "corpus/go_input.h"
 
 enum { CHUNK_FILES = 8192, CHUNK_BYTES = 1 << 23, STRIDE_AFTER_FAULT = 8, SPLIT_MIN_FILES = 1024 };
@@ -186,8 +187,7 @@ bool sweep_files(struct triage *triage, struct strings paths, enum aim aim, doub
             if (needs_own_process(paths.items[next], contents)) {
                 run_alone(chunk, &arena, contents, &sweep->marks[next]);
             } else if (contents.size > INPUT_MAX_BYTES) {
-                ok = error_usage(error, "%s is larger than the limit of %s for an input",
-                                 paths.items[next], label_size(INPUT_MAX_BYTES).text);
+                ok = refuse_large_input(error, paths.items[next]);
             } else {
                 chunk->marks[chunk->inputs.count] = &sweep->marks[next];
                 *LIST_PUSH(&arena, &chunk->inputs) = contents;

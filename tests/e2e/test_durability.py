@@ -4,8 +4,6 @@ import random
 import shutil
 import signal
 import sqlite3
-import subprocess
-from pathlib import Path
 
 import pytest
 from conftest import OVERFLOW, wait_for
@@ -21,22 +19,9 @@ COMMANDS = {
 }
 
 
-@pytest.fixture
-def failing_disk(tmp_path):
-    library = tmp_path / "failing_disk.so"
-    source = Path(__file__).with_name("failing_disk.c")
-    subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library], check=True)
-    return lambda fault, at: {
-        "LD_PRELOAD": str(library),
-        "FAULT": fault,
-        "FAULT_AT": str(at),
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
-    }
-
-
 @pytest.mark.parametrize("fault", ["kill", "full"])
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_fault_at_a_random_point_loses_nothing(project, failing_disk, name, fault):
+def test_a_fault_at_a_random_point_loses_nothing(project, preload, name, fault):
     state, pristine, cache = (
         project.root / ".fuzzgate",
         project.root / "pristine",
@@ -56,7 +41,7 @@ def test_a_fault_at_a_random_point_loses_nothing(project, failing_disk, name, fa
             *command,
             *cache,
             "--json",
-            env=failing_disk(fault, chance.randint(1, changes)),
+            env=preload("failing_disk", FAULT=fault, FAULT_AT=str(chance.randint(1, changes))),
             code=None,
         )
         assert result.code in (0, 1, 4, -signal.SIGKILL), result.err

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 
 import pytest
-from conftest import OVERFLOW, ROOT, Project
+from conftest import OVERFLOW, Project
 
 FAULTY = 'if (STARTS("boom")) fill(size);'
 
@@ -114,11 +114,10 @@ def test_a_folder_takes_packs_from_many_writers_and_checks_them(tmp_path):
     assert "no store was given" in writers[0]("corpus", "push", "t", code=2).err
 
 
-def test_sqlite_is_not_written_in_place_on_a_network(project):
+def test_sqlite_is_not_written_in_place_on_a_network(project, preload):
     project.target(FAULTY, OVERFLOW)
     project.run("--runs", 1, code=None)
-    project.shell(f"gcc -D_GNU_SOURCE -shared -fPIC {ROOT}/tests/e2e/network_disk.c -o nfs.so")
-    env = {"LD_PRELOAD": str(project.root / "nfs.so"), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    env = preload("network_disk")
     trace = ["strace", "-y", "-e", "trace=pwrite64,write,mmap", "-o", "calls"]
     finding = project.probe("boom", code=1, env=env, prefix=trace).finding
     assert b"state.db" not in project.read("calls")

@@ -1,0 +1,237 @@
+"""Breaks each stage in turn, under a target with a defect. None of it may end in a pass, a lost
+finding, an overrun or a stray process."""
+
+import contextlib
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import time
+
+import pytest
+from conftest import OVERFLOW, wait_for
+
+BOX = 2
+BODY = 'if (STARTS("old")) abort();\n if (STARTS("boom")) fill(size);'
+RUN = ["run", "--jobs", 1, "--time", BOX]
+
+
+class Scene:
+    """`old` was found and accepted before, so that only the overflow stands against a pass."""
+
+    def __init__(self, project, preload):
+        self.project, self.preload, self.state = project, preload, project.root / ".fuzzgate"
+        project.target(BODY, OVERFLOW, compiler="clang-19")
+        self.old = project.probe("old", code=1).finding
+        project("findings", "accept", self.old["id"], "--reason", "for the test")
+        project.seed("boom")
+
+    def program(self, name, script):
+        self.project.write(f"bin/{name}", f"#!/bin/bash\n{script}\n").chmod(0o755)
+        return str(self.project.root / "bin" / name)
+
+    def compiler(self, script):
+        """`$out` is the file that it is to write, and `$links` is set for the last step."""
+        start = """case " $* " in *" -E "* | *" /dev/null "*) exec clang-19 "$@" ;; esac
+for word; do [ "$last" = -o ] && out=$word; last=$word; case $word in *libfuzzgate.a) links=1 ;; esac; done"""
+        self.project.target(BODY, OVERFLOW, compiler=self.program("cc", f"{start}\n{script}"))
+
+    def __call__(self, *words, meanwhile=None, grace=0, **options):
+        project, started = self.project, time.monotonic()
+        process = project.start(*(words or RUN), "--json", stderr=subprocess.DEVNULL, **options)
+        while meanwhile and process.poll() is None and meanwhile(process.pid):
+            time.sleep(0.02)
+        result = project.finish(process, started, code=None)
+        assert result.code in (1, 3, 4), result.out
+        assert result.json.get("verdict") != "pass"
+        built = result.json.get("seconds", {}).get("build", 0)
+        assert result.seconds < BOX + 2 + built + grace
+        wait_for(lambda: not project.processes(), seconds=2)
+        assert project.read(self.old["input"]) == b"old"
+        listed = {one["id"]: one for one in project.listed()}
+        assert "only_in_known" not in listed[self.old["id"]]
+        return result
+
+
+@pytest.fixture
+def scene(project, preload):
+    return Scene(project, preload)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "exit 0",
+        ': >"$out"',
+        "kill -SEGV $$",
+        "setsid sleep 100 & sleep 100",
+        '[ "$links" ] || exec clang-19 "$@"; cp /bin/true "$out"',
+        'for word; do [[ $word == -fsanitize=[au]* ]] || kept+=("$word"); done; exec clang-19 "${kept[@]}"',
+        'for word; do [[ $word == -f*sanitize* ]] || kept+=("$word"); done; exec clang-19 "${kept[@]}"',
+    ],
+    ids=["idle", "empty", "crashes", "hangs", "other", "no-sanitizer", "no-instrumentation"],
+)
+def test_the_compiler(scene, script):
+    scene.compiler(script)
+    scene(*RUN, "--build-time", 2 if "sleep" in script else 60)
+
+
+@pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGKILL, signal.SIGTERM])
+def test_workers_that_are_signalled(scene, number):
+    def signal_workers(supervisor):
+        for pid in set(scene.project.processes()) - {supervisor}:
+            with contextlib.suppress(OSError):
+                os.kill(pid, number)
+        return True
+
+    scene.project("build")
+    scene(meanwhile=signal_workers)
+
+
+SCRIBBLE = """FILE *maps = fopen("/proc/self/maps", "r"); char line[512], *from, *to, mode[8];
+while (fgets(line, sizeof line, maps))
+    if (sscanf(line, "%%p-%%p %%4s", &from, &to, mode) == 3 && strcmp(mode, "rw-s") == 0)
+        memset(from, %d, to - from < 65536 ? to - from : 65536);
+fclose(maps);"""
+
+
+@pytest.mark.parametrize(
+    "mischief",
+    [
+        SCRIBBLE % 0,
+        SCRIBBLE % 255,
+        "for (int fd = 0; fd < 64; fd++) close(fd);",
+        "static int once; if (!once++ && !fork()) { setsid(); sleep(100); _exit(0); }",
+        "kill(getppid(), SIGKILL);",
+        "sigset_t all; sigfillset(&all); sigprocmask(SIG_BLOCK, &all, 0); for (;;) sink++;",
+    ],
+    ids=["zeroes", "ones", "closes", "forks", "kills-keeper", "deaf"],
+)
+def test_a_worker_that_misbehaves(scene, mischief):
+    scene.project.target(f"{mischief}\n{BODY}", OVERFLOW, compiler="clang-19")
+    scene()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ['strip "$out"', 'objcopy --update-section .debug_info=/bin/true --update-section .debug_line=/bin/true "$out"'],
+    ids=["stripped", "garbled"],
+)
+def test_the_symboliser(scene, damage):
+    scene.compiler(f'clang-19 "$@" || exit; [ -z "$links" ] || {damage}')
+    stuck = scene.program("llvm-symbolizer", "sleep 100")
+    result = scene(env={"ASAN_SYMBOLIZER_PATH": stuck, "DEBUGINFOD_URLS": ""})
+    assert "memory" in [one["class"] for one in result.findings if one["status"] == "new"]
+
+
+@pytest.mark.parametrize("at", [1, 5, 20])
+def test_a_disk_that_fills(scene, at):
+    scene.project("build")
+    scene(env=scene.preload("failing_disk", FAULT="full", FAULT_AT=str(at)))
+
+
+@pytest.mark.parametrize("name", ["corpus", "runs", "inbox"])
+def test_a_file_in_the_place_of_a_folder(scene, name):
+    shutil.rmtree(scene.state / name, ignore_errors=True)
+    (scene.state / name).write_text("")
+    scene(grace=3)  # an error has no receipt to say how long the build took
+
+
+def overwrite(at, data):
+    def damage(path):
+        with path.open("r+b") as file:
+            file.seek(at)
+            file.write(data)
+
+    return damage
+
+
+def execute(statement):
+    def damage(path):
+        with contextlib.closing(sqlite3.connect(path)) as database, database:
+            database.execute(statement)
+
+    return damage
+
+
+DAMAGE = {
+    "header": overwrite(0, b"no database at all"),
+    "pages": overwrite(4096, b"\xff" * 20000),
+    "cut": lambda path: os.truncate(path, 5000),
+    "empty": lambda path: os.truncate(path, 0),
+    "gone": os.unlink,
+    "row": execute("UPDATE findings SET finding = '{'"),
+    "table": execute("DROP TABLE findings"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_database_is_reported_and_rebuilt(scene, damage):
+    first = scene()
+    before = scene.project.listed()
+    DAMAGE[damage](scene.state / "state.db")
+    listing = scene.project("findings", "list", "--json")
+    assert "rebuilt" in listing.err
+    assert sorted(listing.findings, key=str) == sorted(before, key=str)
+    assert scene.project("report", "--json").json == first.json
+    DAMAGE[damage](scene.state / "state.db")
+    assert "rebuilt" in scene().json["warnings"][0]
+    assert not scene.project("findings", "list").err
+
+
+def test_a_row_that_is_gone_comes_back(scene):
+    execute("DELETE FROM findings")(scene.state / "state.db")
+    assert [one["class"] for one in scene.project.listed()] == ["abort"]
+
+
+def test_a_database_that_another_program_holds(scene):
+    with contextlib.closing(sqlite3.connect(scene.state / "state.db")) as database:
+        database.execute("BEGIN IMMEDIATE")
+        result = scene()
+    assert result.code == 4
+    assert len(scene.project.listed()) == len(result.findings) == 2
+
+
+@pytest.mark.parametrize("script", ["setsid sleep 100 & sleep 100", "yes", "echo no listing; exit 1"])
+def test_a_store_of_corpora(scene, script):
+    scene.program("rclone", script)
+    path = {"PATH": f"{scene.project.root}/bin:{os.environ['PATH']}"}
+    scene("corpus", "pull", "fake:bucket", "--time", BOX, env=path)
+
+
+@pytest.mark.parametrize(("clock", "jump"), [("wall", -10**8), ("wall", 10**8), ("steady", 3600)])
+def test_the_clock(scene, clock, jump):
+    scene.project.target(f"usleep(300000);\n{BODY}", OVERFLOW, compiler="clang-19")
+    scene.project("build")
+    scene(env=scene.preload("jumping_clock", CLOCK=clock, JUMP=str(jump)))
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["setsid sleep 100 & sleep 100", "yes", """echo '{"verdict": "pass", "findings": [], "inputs": []}'"""],
+    ids=["hangs", "floods", "acquits"],
+)
+def test_the_backend(scene, script):
+    scene.project.configure(audit={"backend": {"command": [scene.program("agent", script)]}})
+    scene.project.commit()
+    assert scene("audit", *RUN[1:]).code == 1
+
+
+@pytest.mark.parametrize("damage", ["gone", "cut", "no-findings", "other-shard"])
+def test_the_shard_that_met_the_defect(scene, damage):
+    project = scene.project
+    project.target(name="a")
+    project.commit()
+    for index in (1, 2):
+        project.run("--shard", f"{index}/2", "--state", f"s{index}", "--cache", ".fuzzgate/build", code=index - 1)
+    (receipt,) = project.root.glob("s2/runs/*/receipt.json")
+    if damage == "cut":
+        os.truncate(receipt, 300)
+    else:
+        shutil.rmtree(project.root / ("s2/findings" if damage == "no-findings" else "s2"))
+    if damage == "other-shard":
+        shutil.copytree(project.root / "s1", project.root / "s2")
+    scene("merge", "s1", "s2")
+    if damage in ("cut", "no-findings"):
+        assert "memory" in [one.get("class") for one in project.listed()]
