@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "cli/cli.h"
+#include "corpus/folder.h"
 
 static bool list_inputs(struct call *call, struct strings *paths) {
     for (size_t i = 1; i < call->arguments.count; i++) {
