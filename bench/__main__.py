@@ -14,6 +14,7 @@ from . import (
     libraries,
     overhead,
     report,
+    scale,
     stateful,
     subjects,
     upkeep,
@@ -97,8 +98,9 @@ PARTS: dict[str, Callable[[], None]] = {
     "long": _long,
     "memory": _memory,
     "kills": campaigns.measure_kills,
-    "sharing": campaigns.measure_scale,
+    "sharing": campaigns.measure_sharing,
     "audits": partial(audits.measure, TRIALS),
+    "scale": scale.measure,
 }
 
 

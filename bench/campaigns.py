@@ -118,7 +118,7 @@ def measure_kills() -> None:
     remembered("campaigns/killed", _killed)
 
 
-def measure_scale() -> None:
+def measure_sharing() -> None:
     for count in (10, 100):
         remembered(f"campaigns/merge-{count}", partial(_merge, count))
     remembered("campaigns/status", _status)

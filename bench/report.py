@@ -5,7 +5,7 @@ import re
 import statistics
 from collections.abc import Iterable, Sequence
 
-from . import audits, crates, ours, plot
+from . import audits, crates, ours, plot, scale
 from .defects import PEER, SECONDS
 from .peers import UNSANITIZED
 from .subjects import FIRST_FOUR, HALVES, REAL, SHALLOW, UNSEEDED, defects
@@ -232,6 +232,18 @@ def _audits() -> str:
     return _table(["library", "fuzzing alone", "audit", "ratio", "calls"], rows)
 
 
+def _scale() -> str:
+    rows = []
+    for name, (_, usual) in scale.JOBS.items():
+        pair = [stored(f"scale/{name}-{size}") for size in (usual, 10 * usual)]
+        for small, large in zip(*pair, strict=False):
+            for command in small:
+                rows.append([f"{usual:,} and {10 * usual:,} {name}", command])
+                for digits, a, b in zip((2, 0), small[command], large[command], strict=True):
+                    rows[-1] += [f"{a:.{digits}f}, {b:.{digits}f}", f"**{b / a:.1f}**"]
+    return _table(["job", "command", "seconds", "ratio", "MiB", "ratio"], rows)
+
+
 def _sections() -> dict[str, str]:
     return {
         "branches-30": _branches(REAL, 30),
@@ -248,6 +260,7 @@ def _sections() -> dict[str, str]:
         "kills": _kills(),
         "sharing": _sharing(),
         "audits": _audits(),
+        "scale": _scale(),
     }
 
 

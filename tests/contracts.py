@@ -33,6 +33,6 @@ def hold(program, config, out):
     with contextlib.suppress(ValueError):
         document = json.loads(out)
     if isinstance(document, dict) and document.get("schema") == "fuzzgate.receipt/1":
-        assert misfits(program, "receipt", document) == []
+        assert not (wrong := misfits(program, "receipt", document)), wrong
         if config["targets"]:
-            assert misfits(program, "config", config) == []
+            assert not (wrong := misfits(program, "config", config)), wrong

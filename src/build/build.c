@@ -1,6 +1,7 @@
 #include "build/kind.h"
 
 #include "base/events.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -96,6 +97,27 @@ static bool plan_again(struct builder *builder, struct build *build) {
     return !build->obstacle.reason;
 }
 
+/* A wrapper or a build script may drop the flag, and all would then look clean. */
+static void check_sanitizers(struct arena *arena, struct build *build) {
+    static const char *const marks[] = {"__asan_init", "__ubsan_handle_", "__tsan_init",
+                                        "__msan_init"};
+    bool ours = (build->target->kind == KIND_SOURCES || build->target->kind == KIND_BUILD) &&
+                !build->prebuilt;
+    for (size_t slot = 0; ours && slot < BUILD_SLOTS; slot++) {
+        const struct variant *variant = build_slot(build, slot);
+        if (!variant || !variant->binary || !variant->sanitizers)
+            continue;
+        /* Code with nothing for it to check has no call of `undefined`. */
+        unsigned others = variant->sanitizers & ~(unsigned)SANITIZE_UNDEFINED;
+        int index = __builtin_ctz(others ? others : variant->sanitizers);
+        if (!file_mentions(variant->binary, marks[index]))
+            build->obstacle = (struct obstacle){
+                arena_printf(arena, "its build has no %s sanitizer in it", sanitizer_names[index]),
+                "make the compiler or the build script pass on the -fsanitize flags that it is "
+                "given"};
+    }
+}
+
 bool build_all(struct builder *builder, struct build *const *builds, size_t count,
                struct error *error) {
     builder->deadline = now() + builder->limit;
@@ -106,9 +128,12 @@ bool build_all(struct builder *builder, struct build *const *builds, size_t coun
         for (size_t i = 0; i < count && !events_interrupt(); i++)
             again |= builds[i]->try_again && plan_again(builder, builds[i]);
     }
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (!builds[i]->obstacle.reason)
+            check_sanitizers(&builder->project->arena, builds[i]);
         if (!builds[i]->obstacle.reason)
             engines_settle(builder, builds[i]);
+    }
     return true;
 }
 

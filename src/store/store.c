@@ -7,17 +7,20 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { BUSY_MS = 5000, IMAGE_MAX_BYTES = 1 << 30, JOURNAL_MODE_AT = 18 };
+/* A wait for another writer comes out of the box. */
+enum { BUSY_MS = 1000, BUSY_AGAIN_MS = 20, IMAGE_MAX_BYTES = 1 << 30, JOURNAL_MODE_AT = 18 };
 
 #define ROW_FORMAT (JSON_COMPACT | JSON_REAL_PRECISION(15))
 #define PUT_RUN "INSERT INTO runs VALUES(?1, ?2) ON CONFLICT(id) DO UPDATE SET receipt = ?2"
+#define ADD_FINDING "INSERT OR IGNORE INTO findings VALUES(?1, ?2)"
 #define PUT_FINDING "INSERT INTO findings VALUES(?1, ?2) ON CONFLICT(id) DO UPDATE SET finding = ?2"
 
 struct store {
     struct arena arena;
     const char *state, *path, *lock_path;
+    const char *stale_path; /* is there while files are newer than their rows */
     const char **notice;
-    bool damaged; /* that is why the last statement failed */
+    bool damaged, busy; /* that is why the last statement failed */
     sqlite3 *db;
     bool on_network; /* then `db` is in memory, and the file is only ever read or replaced whole */
 };
@@ -37,6 +40,7 @@ static const char *const migrations[] = {
 static bool fail(struct store *store, struct error *error) {
     int code = sqlite3_errcode(store->db);
     store->damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR;
+    store->busy = code == SQLITE_BUSY;
     error_set(error, "cannot use %s: %s", store->path, sqlite3_errmsg(store->db));
     return error_hint(error,
                       code == SQLITE_BUSY
@@ -128,14 +132,13 @@ static bool restore(struct store *store, const char *sql, const char *id, json_t
     return ok;
 }
 
-static bool restore_runs(struct store *store, struct error *error) {
+static bool restore_runs(struct store *store, const char *put_shown, struct error *error) {
     struct strings ids = papers_of_runs(&store->arena, store->state);
     bool ok = true;
     for (size_t i = 0; ok && i < ids.count; i++) {
         json_t *receipt = papers_receipt(store->state, ids.items[i]), *item;
         JSON_EACH(item, json_object_get(receipt, "findings"))
-            ok = ok &&
-                 restore(store, PUT_FINDING, json_text(item, "id"), papers_row_of(item), error);
+            ok = ok && restore(store, put_shown, json_text(item, "id"), papers_row_of(item), error);
         JSON_EACH(item, json_object_get(receipt, "reports"))
             ok = ok && restore(store, "INSERT OR REPLACE INTO reports VALUES(?1, ?2)",
                                json_text(item, "id"), json_incref(item), error);
@@ -153,9 +156,11 @@ static bool restore_findings(struct store *store, struct strings ids, const char
     return ok;
 }
 
-/* Fills an empty database. A finding's own file is newer than any receipt that shows it. */
-static bool restore_all(struct store *store, struct error *error) {
-    bool ok = run(store, "BEGIN IMMEDIATE", error) && restore_runs(store, error) &&
+/* A finding's own file is newer than any receipt that shows it. */
+static bool restore_all(struct store *store, bool is_empty, struct error *error) {
+    unlink(store->stale_path);
+    bool ok = run(store, "BEGIN IMMEDIATE", error) &&
+              restore_runs(store, is_empty ? PUT_FINDING : ADD_FINDING, error) &&
               restore_findings(store, papers_of_findings(&store->arena, store->state), PUT_FINDING,
                                error) &&
               run(store, "COMMIT", error);
@@ -178,10 +183,8 @@ static bool restore_strays(struct store *store, struct error *error) {
         json_array_clear(rows);
     }
     json_decref(rows);
-    return ok && (!strays.count ||
-                  (restore_findings(store, strays, "INSERT OR IGNORE INTO findings VALUES(?1, ?2)",
-                                    error) &&
-                   save_image(store, error)));
+    return ok && (!strays.count || (restore_findings(store, strays, ADD_FINDING, error) &&
+                                    save_image(store, error)));
 }
 
 /* In place, so that other processes which have the file open go on with it. The caller holds the
@@ -196,7 +199,17 @@ static bool rebuild(struct store *store, struct error *error) {
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_RESET_DATABASE, 0, NULL);
     *store->notice = "state.db was damaged, and has been rebuilt from the files of runs and "
                      "findings; the old one is kept as state.db.damaged";
-    return ok && migrate(store, &is_new, error) && restore_all(store, error);
+    return ok && migrate(store, &is_new, error) && restore_all(store, true, error);
+}
+
+/* Another program holds the database. The files have it all, so a later command writes the rows. */
+static bool put_off(struct store *store, struct error *error) {
+    if (!store->busy)
+        return false;
+    sqlite3_busy_timeout(store->db, BUSY_AGAIN_MS);
+    *store->notice = "another program holds state.db locked; lists may be out of date until it "
+                     "lets go, and nothing is lost";
+    return file_replace_lazily(store->stale_path, bytes_of(""), error);
 }
 
 bool store_open(const char *state, const char **notice, struct store **result,
@@ -206,6 +219,7 @@ bool store_open(const char *state, const char **notice, struct store **result,
     store->state = arena_copy(&store->arena, bytes_of(state));
     store->path = path_join(&store->arena, state, "state.db");
     store->notice = notice;
+    store->stale_path = arena_printf(&store->arena, "%s.stale", store->path);
     /* SQLite does not wait for another process that is switching the same new file to WAL. */
     int lock =
         file_lock(store->lock_path = arena_printf(&store->arena, "%s.lock", store->path), true);
@@ -216,7 +230,10 @@ bool store_open(const char *state, const char **notice, struct store **result,
                        &store->db) == SQLITE_OK ||
           fail(store, error));
     ok = ok && sqlite3_busy_timeout(store->db, BUSY_MS) == SQLITE_OK && load_image(store, error) &&
-         migrate(store, &is_new, error) && (is_new ? restore_all : restore_strays)(store, error);
+         migrate(store, &is_new, error) &&
+         ((is_new || path_exists(store->stale_path) ? restore_all(store, is_new, error)
+                                                    : restore_strays(store, error)) ||
+          put_off(store, error));
     if (ok && is_new && papers_of_runs(&store->arena, state).count)
         *notice = "state.db was missing or empty, and has been rebuilt from the files of runs and "
                   "findings";
@@ -241,14 +258,14 @@ void store_close(struct store *store) {
 static bool query(struct store *store, const char *sql, const char *const *texts, json_t *rows,
                   struct error *error) {
     int lock = store->on_network && !rows ? file_lock(store->lock_path, true) : -1;
-    store->damaged = false;
+    store->damaged = store->busy = false;
     bool ok = load_image(store, error) && step_through(store, sql, texts, rows, error);
     if (!ok && store->damaged) {
         lock = lock < 0 ? file_lock(store->lock_path, true) : lock;
         json_array_clear(rows);
         ok = rebuild(store, error) && step_through(store, sql, texts, rows, error);
     }
-    ok = ok && (rows || save_image(store, error));
+    ok = ok ? rows || save_image(store, error) : !rows && put_off(store, error);
     if (lock >= 0)
         close(lock);
     return ok;

@@ -48,7 +48,7 @@ for word; do [ "$last" = -o ] && out=$word; last=$word; case $word in *libfuzzga
         built = result.json.get("seconds", {}).get("build", 0)
         assert result.seconds < BOX + 2 + built + grace
         wait_for(lambda: not project.processes(), seconds=2)
-        assert project.read(self.old["input"]) == b"old"
+        assert project.read(self.old["original"]) == b"old"
         listed = {one["id"]: one for one in project.listed()}
         assert "only_in_known" not in listed[self.old["id"]]
         return result
@@ -189,7 +189,8 @@ def test_a_database_that_another_program_holds(scene):
     with contextlib.closing(sqlite3.connect(scene.state / "state.db")) as database:
         database.execute("BEGIN IMMEDIATE")
         result = scene()
-    assert result.code == 4
+    assert "locked" in result.json["warnings"][0]
+    assert scene.project("report", "--json").json == result.json
     assert len(scene.project.listed()) == len(result.findings) == 2
 
 
