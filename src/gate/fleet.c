@@ -13,7 +13,7 @@ static const double tick_seconds = 0.1, closing_tick_seconds = 0.005, checkpoint
 static const double rest_seconds = 0.45; /* for the sanitizers to see the last kept inputs */
 static const double triage_grace = 1;    /* past the box, for crashes of its last moments */
 static const double guest_turn_share = 0.9, speed_share = 0.3;
-static const double minimize_share = 0.2, minimize_seconds = 3;
+static const double minimize_share = 0.2, minimize_seconds = 3, show_share = 0.05;
 
 struct fleet {
     struct gate *gate;
@@ -24,7 +24,7 @@ struct fleet {
     double fuzz_end, hard_end;
     double stopping; /* when fuzzing was told to stop; 0 before */
     bool stopped;
-    double paused_until, next_show, next_checkpoint, minimize_left;
+    double paused_until, quiet_until, next_show, next_checkpoint, minimize_left;
 };
 
 static size_t most_cores(const struct fleet *fleet, const struct driver *driver) {
@@ -162,6 +162,9 @@ static double tend_workers(struct fleet *fleet) {
 
 static void show(struct fleet *fleet) {
     struct gate *gate = fleet->gate;
+    double start = now();
+    if (start < fleet->quiet_until)
+        return;
     bool news = json_object_size(gate->ledger.met) > fleet->findings_shown;
     fleet->findings_shown = json_object_size(gate->ledger.met);
     if (news || now() >= fleet->next_checkpoint) {
@@ -174,6 +177,8 @@ static void show(struct fleet *fleet) {
         json_decref(receipt);
         fleet->next_show = now() + gate->observer.interval;
     }
+    /* A receipt grows with the findings and targets, and so does the pause after making one. */
+    fleet->quiet_until = start + (now() - start) / show_share;
 }
 
 /* All that has to go on while triage waits for a probe. */
