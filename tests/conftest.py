@@ -103,6 +103,7 @@ class Project:
         out, err = ((text or b"").decode() for text in process.communicate(timeout=300))
         assert code is None or process.returncode == code, f"{process.returncode}\n{out}\n{err}"
         seconds = time.monotonic() - started
+        assert process.returncode != 2 or not err.startswith("error:") or "\n  fix: " in err, err
         contracts.hold(FUZZGATE, self.config, out)
         return Result(process.returncode, out, err, seconds)
 

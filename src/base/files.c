@@ -31,13 +31,17 @@ bool file_read(const char *path, size_t most, struct buffer *out, struct error *
     if (fd < 0)
         return error_system(error, "read", path);
     ssize_t size;
+    struct stat status;
+    bool fits = true;
     do {
         size = read(fd, buffer_reserve(out, READ_STEP_BYTES), READ_STEP_BYTES);
         buffer_truncate(out, out->size + (size > 0 ? (size_t)size : 0));
-    } while ((size > 0 || (size < 0 && errno == EINTR)) && out->size <= most);
+        fits = out->size <= most && (out->size != READ_STEP_BYTES || fstat(fd, &status) != 0 ||
+                                     (size_t)status.st_size <= most);
+    } while ((size > 0 || (size < 0 && errno == EINTR)) && fits);
     bool ok = size >= 0 || error_system(error, "read", path);
     close(fd);
-    return ok && (out->size <= most || too_large(path, most, error));
+    return ok && (fits || too_large(path, most, error));
 }
 
 bool write_all(int fd, struct bytes bytes) {

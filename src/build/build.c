@@ -99,13 +99,13 @@ static bool plan_again(struct builder *builder, struct build *build) {
 
 /* A wrapper or a build script may drop the flag, and all would then look clean. */
 static void check_sanitizers(struct arena *arena, struct build *build) {
-    static const char *const marks[] = {"__asan_init", "__ubsan_handle_", "__tsan_init",
+    static const char *const marks[] = {"__asan_init", "__ubsan_handle_", "__tsan_func_entry",
                                         "__msan_init"};
     bool ours = (build->target->kind == KIND_SOURCES || build->target->kind == KIND_BUILD) &&
                 !build->prebuilt;
     for (size_t slot = 0; ours && slot < BUILD_SLOTS; slot++) {
-        const struct variant *variant = build_slot(build, slot);
-        if (!variant || !variant->binary || !variant->sanitizers)
+        const struct variant *variant = build_variant(build, slot);
+        if (!variant->binary || !variant->sanitizers)
             continue;
         /* Code with nothing for it to check has no call of `undefined`. */
         unsigned others = variant->sanitizers & ~(unsigned)SANITIZE_UNDEFINED;

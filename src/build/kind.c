@@ -10,9 +10,12 @@ enum { STEP_OUTPUT_BYTES = 1 << 22, REASON_MAX_BYTES = 300, SHOWN_OUTPUT_BYTES =
 
 static const double quiet_seconds = 0.5; /* a step that finds all cached is not worth a word */
 
+struct variant *build_variant(struct build *build, size_t index) {
+    return index < MAX_VARIANTS ? &build->variants[index] : &build->guests[index - MAX_VARIANTS];
+}
+
 struct variant *build_slot(struct build *build, size_t index) {
-    struct variant *variant =
-        index < MAX_VARIANTS ? &build->variants[index] : &build->guests[index - MAX_VARIANTS];
+    struct variant *variant = build_variant(build, index);
     return variant->name && !variant->binary && !build->obstacle.reason ? variant : NULL;
 }
 

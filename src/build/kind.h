@@ -28,6 +28,8 @@ extern const struct build_kind sources_kind, script_kind, prebuilt_kind, cargo_k
 
 /* Slot `index`, of BUILD_SLOTS, if it waits for a binary; else NULL. */
 struct variant *build_slot(struct build *build, size_t index);
+/* The same, whether or not it is still to be made. */
+struct variant *build_variant(struct build *build, size_t index);
 
 /* The build's own copy of its target, to add to. */
 struct target *build_amend(struct builder *builder, struct build *build);

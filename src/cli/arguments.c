@@ -14,7 +14,7 @@ static bool parse_shard(struct arena *arena, const char *text, struct shard *sha
                     &shard->index, error))
         return true;
     error_usage(error, "'%s' is not a shard", text);
-    return error_hint(error, "write I/N, with I from 1 to N, as in 1/4");
+    return error_hint(error, "write I/N, with I from 1 to N and N up to %d, as in 1/4", MAX_SHARDS);
 }
 
 static bool set_value(struct call *call, const struct subcommand *command, const struct flag *flag,

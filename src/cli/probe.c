@@ -4,6 +4,28 @@
 #include "cli/cli.h"
 #include "corpus/folder.h"
 
+#include <sys/stat.h>
+
+static bool read_input(struct call *call, const char *path, struct buffer *input) {
+    return file_read(path, FINDING_MAX_BYTES, input, &call->error) &&
+           (input->size <= INPUT_MAX_BYTES || is_sequence_file(buffer_view(input)) ||
+            refuse_large_input(&call->error, path));
+}
+
+/* So that nothing is built or run for a command that will be refused. */
+static bool check_sizes(struct call *call, struct strings paths) {
+    struct buffer input = {0};
+    struct stat status;
+    bool ok = true;
+    for (size_t i = 0; ok && i < paths.count; i++)
+        if (stat(paths.items[i], &status) == 0 && status.st_size > INPUT_MAX_BYTES)
+            ok = status.st_size > FINDING_MAX_BYTES
+                     ? refuse_large_input(&call->error, paths.items[i])
+                     : read_input(call, paths.items[i], &input);
+    buffer_release(&input);
+    return ok;
+}
+
 static bool list_inputs(struct call *call, struct strings *paths) {
     for (size_t i = 1; i < call->arguments.count; i++) {
         const char *path = project_path(&call->project, call->arguments.items[i]);
@@ -21,12 +43,6 @@ static bool list_inputs(struct call *call, struct strings *paths) {
     }
     return paths->count || error_refuse(&call->error, "name a file, or a folder that has some",
                                         "there is no input in '%s'", call->arguments.items[1]);
-}
-
-static bool read_input(struct call *call, const char *path, struct buffer *input) {
-    return file_read(path, FINDING_MAX_BYTES, input, &call->error) &&
-           (input->size <= INPUT_MAX_BYTES || is_sequence_file(buffer_view(input)) ||
-            refuse_large_input(&call->error, path));
 }
 
 static void report(struct call *call, const char *path, struct outcome outcome) {
@@ -89,6 +105,7 @@ enum status command_probe(struct call *call) {
     struct triage triage;
     enum status status;
     if (!call_target(call, call->arguments.items[0], &target) || !list_inputs(call, &paths) ||
+        !check_sizes(call, paths) ||
         !project_load_files(&call->project, target, &dictionary, &call->error) ||
         !call_open_ledger(call) || !call_build(call, target, &build))
         return STATUS_ERROR;

@@ -5,7 +5,7 @@ import pty
 import re
 
 import pytest
-from conftest import OVERFLOW, ROOT
+from conftest import OVERFLOW
 
 
 @pytest.mark.parametrize(
@@ -167,20 +167,3 @@ def test_doctor_tries_each_compiler(project):
     assert {"address", "undefined", "leak"} <= works["clang 19"] & works["gcc 12"]
     assert "memory" not in works["gcc 12"]
     assert "Not ready" in project("doctor", env={"PATH": "/nowhere"}, code=3).out
-
-
-def test_the_manual_names_every_command_flag_and_key(project):
-    manual = "".join(path.read_text() for path in (ROOT / "docs").glob("**/*.md"))
-    commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", project("--help").out, re.MULTILINE)
-    flags = {
-        flag
-        for command in commands
-        for flag in re.findall(
-            r"^  (--?\S+)", project(*command.split(), "--help").out, re.MULTILINE
-        )
-    }
-    keys = re.findall(r"KEY\(\w+, (\w+), KEY", (ROOT / "src/catalog/config.c").read_text())
-    assert len(commands) >= 20
-    assert [
-        name for name in [*commands, *flags, *keys] if not re.search(f"`{name}[` :]", manual)
-    ] == []

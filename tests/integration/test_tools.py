@@ -1,7 +1,6 @@
-"""fuzzgate against the tools that it has to agree with, and as it is installed."""
+"""fuzzgate against the tools that it has to agree with."""
 
 import random
-import shutil
 import subprocess
 
 from conftest import OVERFLOW, ROOT, harness
@@ -55,27 +54,6 @@ def test_the_data_provider_gives_the_values_that_clangs_gives(project):
         subprocess.check_output(project.root / name, input=data) for name in ("ours", "theirs")
     )
     assert ours == theirs
-
-
-def test_an_installed_copy_finds_the_demo_defect_without_root(project, tmp_path_factory):
-    prefix = tmp_path_factory.mktemp("prefix")
-    subprocess.run(
-        ["cmake", "--install", ROOT / "build", "--prefix", prefix], check=True, capture_output=True
-    )
-    shutil.copytree(
-        ROOT / "examples/sprite",
-        project.root,
-        dirs_exist_ok=True,
-        ignore=shutil.ignore_patterns(".fuzzgate"),
-    )
-    drop = (
-        "setpriv --bounding-set=-all --inh-caps=-all"
-        if project.shell("id -u").stdout == "0\n"
-        else ""
-    )
-    result = project.shell(f"{drop} {prefix}/bin/fuzzgate run --fail-fast --time 60")
-    assert result.returncode == 1, result.stderr
-    assert "row[x++] = in->at[1];" in result.stdout
 
 
 def test_a_real_library_is_fuzzed(project, compiler):

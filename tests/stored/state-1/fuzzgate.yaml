@@ -1,0 +1,14 @@
+version: 1
+time: 2s
+flaky: warn
+routes: {abort: fixer}
+defaults: {timeout: 5s}
+targets:
+  t:
+    title: a stored target
+    tags: [old]
+    sources: [t.c]
+    dict: t.dict
+    sanitizers: [address, undefined]
+    max_len: 2
+    retention: {max_count: 100}
