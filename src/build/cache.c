@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 enum {
-    INPUT_FILE_MAX_BYTES = 1 << 30,
+
     MANIFEST_MAX_BYTES = 1 << 26,
     HASHED_MAX_BYTES = 1 << 22, /* a larger file is known by its size and times alone */
-    STALE_SECONDS = 2 * 3600,   /* longer than any run that could still be using an output */
+
 };
 
 void cache_open(struct cache *cache, struct arena *arena, const char *folder) {

@@ -7,6 +7,8 @@
 
 #include <time.h>
 
+enum { STALE_SECONDS = 2 * 3600 }; /* longer than any run that could still be using an output */
+
 struct cache {
     struct arena *arena;
     const char *folder; /* absolute */

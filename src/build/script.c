@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "build/cache.h"
 #include "build/kind.h"
 #include "build/workshop.h"
 
@@ -15,7 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { HASHED_MAX_BYTES = 1 << 26, STALE_SECONDS = 2 * 3600 };
+enum { HASHED_MAX_BYTES = 1 << 26 };
 
 struct snapshot {
     struct strings files;

@@ -107,6 +107,11 @@ static struct obstacle obstacle_of(const struct builder *builder, const struct s
     if (strstr(step->printed, "multiple definition of `main'"))
         return (struct obstacle){"the build failed: a source defines main",
                                  "leave that file out of `sources`: the engine has its own main"};
+    if (strstr(step->printed, "' file not found") || strstr(step->printed, ".h: No such file"))
+        return obstacle_of_output(
+            builder->toolchain.arena, bytes_of(step->printed),
+            "add its folder to `cflags` with -I; if the project's build writes that header, run "
+            "that build first, or make this a `build` target");
     return obstacle_of_output(
         builder->toolchain.arena, bytes_of(step->printed),
         step->kind == STEP_COMPILE

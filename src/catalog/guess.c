@@ -10,7 +10,7 @@
 static bool is_aside(const char *path) {
     static const char *const starts[] = {"test",   "example", "bench",   "demo",
                                          "sample", "doc",     "contrib", "tools"};
-    if (strstr(path, "_test."))
+    if (strstr(path, "_test.") || strstr(path, "_test/") || strstr(path, "_tests/"))
         return true;
     for (const char *part = path; part; part = strchr(part, '/') ? strchr(part, '/') + 1 : NULL)
         for (size_t i = 0; i < LENGTH(starts); i++) {

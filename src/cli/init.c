@@ -32,6 +32,9 @@ static bool survey(struct call *call, const char *build, struct strings *names) 
         *names = script_outputs(arena, build);
         return true;
     }
+    struct page page = {0};
+    page_line(&page, STYLE_PLAIN, "running `%s` on a copy, to see which fuzzers it makes", build);
+    terminal_say(&page);
     if (!config_parse(arena, CONFIG_NAME, bytes_of(text), &config, &call->error) ||
         !call_open_builder(call, &builder, &terminal))
         return false;

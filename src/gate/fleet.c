@@ -171,7 +171,7 @@ static void show(struct fleet *fleet) {
         gate_checkpoint(gate);
         fleet->next_checkpoint = now() + checkpoint_seconds;
     }
-    if (gate->observer.fuzzing && (news || now() >= fleet->next_show)) {
+    if (gate->observer.fuzzing && fleet->count && (news || now() >= fleet->next_show)) {
         json_t *receipt = receipt_make(gate);
         gate->observer.fuzzing(gate->observer.context, receipt);
         json_decref(receipt);

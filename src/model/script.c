@@ -135,13 +135,6 @@ bool script_open(struct script *script, const char *path, uint64_t seed, struct 
     return protect(script, load, NULL, error) && check_whole(script, error);
 }
 
-void script_close(struct script *script) {
-    if (script->lua)
-        lua_close(script->lua);
-    arena_release(&script->lasting);
-    script->lua = NULL;
-}
-
 void script_forget(struct script *script) {
     lua_newtable(script->lua);
     lua_rawseti(script->lua, LUA_REGISTRYINDEX, script->tables);

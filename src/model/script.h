@@ -30,7 +30,6 @@ struct answer {
 /* The script must stay where it is. Errors name the file and the line. */
 MUST_USE bool script_open(struct script *script, const char *path, uint64_t seed,
                           struct error *error);
-void script_close(struct script *script);
 
 /* Any of the three arguments may be NULL. The answer is in `arena`. */
 MUST_USE bool script_ask(struct script *script, struct arena *arena, struct rule rule,

@@ -4,11 +4,12 @@
 #include "base/git.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "build/cache.h"
 #include "triage/evidence.h"
 
 #include <sys/stat.h>
 
-enum { STALE_SECONDS = 2 * 3600, TIMINGS = 3, SEEDS_MAX_BYTES = 1 << 26 };
+enum { TIMINGS = 3, SEEDS_MAX_BYTES = 1 << 26 };
 
 static const double least_timing = 0.05;
 

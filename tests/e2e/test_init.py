@@ -8,6 +8,7 @@ def test_init_finds_every_harness_and_check_agrees(project):
     extras = {
         "src/main.c": "int main(void) { return 0; }\n",
         "tests/unit.c": "#error not the library\n",
+        "api_test/unit.c": "#error not the library\n",
         "other/parse_fuzzer.c": HARNESS_C,
     }
     lay_out(
@@ -74,3 +75,10 @@ def test_keys_that_do_not_go_together(project, keys, message):
 def test_a_missing_place_is_inconclusive(project, key):
     project.configure(targets={"t": {key: ["./absent.sh"] if key == "command" else "absent.sh"}})
     assert "absent.sh" in project.run(code=3).target()["reason"]
+
+
+def test_a_missing_header_is_explained(project, compiler):
+    project.target(above='#include "generated.h"', compiler=compiler)
+    result = project.run(code=3)
+    assert "a `build` target" in result.target()["fix"]
+    assert "fuzzing for" not in result.err
