@@ -54,10 +54,11 @@ static json_t *save(struct work *work, const char *state) {
 static void cap_log(struct work *work) {
     const char *path = worker_path(&work->campaign, work->duty.worker, "log");
     struct stat status;
-    if (stat(path, &status) == 0 && status.st_size > LOG_MAX_BYTES &&
-        !(file_copy(path, worker_path(&work->campaign, work->duty.worker, "log.old"),
-                    &(struct error){0}) &
-          (truncate(path, 0) == 0)))
+    if (stat(path, &status) != 0 || status.st_size <= LOG_MAX_BYTES)
+        return;
+    bool copied = file_copy(path, worker_path(&work->campaign, work->duty.worker, "log.old"),
+                            &(struct error){0});
+    if (truncate(path, 0) != 0 || !copied)
         say(work, "the start of this log is lost");
 }
 

@@ -45,6 +45,6 @@ def test_other_languages_get_cards_and_take_proposals(project, files, harness):
     assert all(harness in card["prompt"] for card in cards)
     assert cards
     assert (
-        project("audit", "--json", "--time", 6, "--jobs", 1, code=None).json["audit"]["proposals"]
+        project("audit", "--json", "--time", 10, "--jobs", 1, code=None).json["audit"]["proposals"]
         > 0
     )

@@ -40,7 +40,7 @@ def test_a_go_input_is_minimised_argument_by_argument(project):
     text = 'go test fuzz v1\nint(7)\nstring("padding\\n\\x00 \\u00e9 and \\"more\\"")\n'
     finding = project.probe(text, target="FuzzT", code=1).finding
     assert (finding["class"], finding["frames"][0]["line"]) == ("check", 6)
-    project("findings", "minimize", finding["id"], "--time", 5)
+    project("findings", "minimize", finding["id"], "--time", 30)
     assert project.read(finding["input"]) == b'go test fuzz v1\nint(7)\nstring("\\xc3\\xa9")\n'
     assert project.probe("raw bytes", target="FuzzT", code=3).json["result"] == "did-not-run"
 

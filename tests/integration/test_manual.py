@@ -15,6 +15,7 @@ BLOCK = re.compile(r"^```(?:sh|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^(?:\$ |cd your-project && )?((?:fuzzgate|make|clang|\./fuzzer) .*)", re.MULTILINE)
 AUDIT = """audit: {backend: {command: [echo, '{"inputs": [{"text": "x"}]}']}}\n"""
 BEFORE = {
+    "init && fuzzgate run": "rm fuzzgate.yaml",
     "merge shard-": "for i in 1 2; do fuzzgate run --shard $i/2 --state shard-$i; done",
     "merge shard-*": "for i in 1 2 3 4; do fuzzgate run --shard $i/4 --state shard-$i; done",
     "campaign stop": "fuzzgate campaign start --time 4",
@@ -36,6 +37,7 @@ def reader(project, monkeypatch):
     project.write("fuzzgate.yaml", config.replace("time: 20s", "time: 1s") + AUDIT)
     project.write("fuzz/sprite.c", harness())
     project.write("inputs/one", "x")
+    project.seed("x", target="sprite")
     project.commit()
     project.git("tag", "v1.0")
     project.git("update-ref", "refs/remotes/origin/main", "HEAD")
@@ -61,7 +63,7 @@ def reader(project, monkeypatch):
         line = re.sub(r"\b(3f9a|77c0|f6c0)\b", finding, line)
         line = re.sub(r"--until \S+", "--until 2999-01-01", line)
         if re.search(r"fuzzgate (run|audit|campaign start|findings minimize)", line):
-            line = re.sub(r"--time \S+", "--time 2", line)
+            line = re.sub(r"--time \S+", "--time 2", line).replace("&& fuzzgate run", "&& fuzzgate run --time 2")
         done = project.shell(line)
         assert done.returncode in codes, f"{line}\n{done.stdout}{done.stderr}"
 
