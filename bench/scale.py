@@ -41,7 +41,9 @@ def _cost(project: Path, status: int, *words: str) -> list[float]:
     """Seconds, and the peak MiB of the largest process."""
     started = time.monotonic()
     with (project / "out").open("wb") as out:
-        process = subprocess.Popen([FUZZGATE, *words], cwd=project, stdout=out, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            [FUZZGATE, *words], cwd=project, stdout=out, stderr=subprocess.DEVNULL
+        )
     _, ended, usage = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(ended) != status:
         raise SystemExit(f"bench: {' '.join(words)} ended with {ended}; see {project}/out")

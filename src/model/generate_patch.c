@@ -122,6 +122,8 @@ static struct bytes respelt(struct draw draw, size_t index) {
     static const char *const huge[] = {"2147483648", "9007199254740993", "9223372036854775808",
                                        "18446744073709551616"};
     const char *const *pair = DRAW_FROM(draw, around);
+    if (rng_one_in(draw.rng, 10))
+        return bytes_of(""); /* which is 0 to JavaScript and to atoi */
     if (rng_one_in(draw.rng, 4))
         return rng_one_in(draw.rng, 2) ? bytes_of(DRAW_FROM(draw, huge))
                                        : token_of_index(draw.arena, index + UINT32_MAX + 1);

@@ -27,7 +27,6 @@ def refused(project, *words):
         ("fuzz/seeds/t/seed", ["run"], "16 MiB"),
         ("input", ["probe", "t", "input"], "16 MiB"),
         ("input", ["corpus", "add", "t", "input"], "16 MiB"),
-        
     ],
 )
 def test_a_huge_file(project, name, words, limit):
@@ -62,7 +61,9 @@ def test_too_many_tokens(project):
 
 def test_an_archive_that_unpacks_to_too_much(project):
     project.target()
-    with zipfile.ZipFile(project.root / "a.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
+    with zipfile.ZipFile(
+        project.root / "a.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as zipped:
         for number in range(65):
             zipped.writestr(str(number), bytes(16 << 20))
     assert "1 GiB" in refused(project, "corpus", "add", "t", "a.zip")

@@ -115,7 +115,10 @@ def test_a_worker_that_misbehaves(scene, mischief):
 
 @pytest.mark.parametrize(
     "damage",
-    ['strip "$out"', 'objcopy --update-section .debug_info=/bin/true --update-section .debug_line=/bin/true "$out"'],
+    [
+        'strip "$out"',
+        'objcopy --update-section .debug_info=/bin/true --update-section .debug_line=/bin/true "$out"',
+    ],
     ids=["stripped", "garbled"],
 )
 def test_the_symboliser(scene, damage):
@@ -194,14 +197,16 @@ def test_a_database_that_another_program_holds(scene):
     assert len(scene.project.listed()) == len(result.findings) == 2
 
 
-@pytest.mark.parametrize("script", ["setsid sleep 100 & sleep 100", "yes", "echo no listing; exit 1"])
+@pytest.mark.parametrize(
+    "script", ["setsid sleep 100 & sleep 100", "yes", "echo no listing; exit 1"]
+)
 def test_a_store_of_corpora(scene, script):
     scene.program("rclone", script)
     path = {"PATH": f"{scene.project.root}/bin:{os.environ['PATH']}"}
     scene("corpus", "pull", "fake:bucket", "--time", BOX, env=path)
 
 
-@pytest.mark.parametrize(("clock", "jump"), [("wall", -10**8), ("wall", 10**8), ("steady", 3600)])
+@pytest.mark.parametrize(("clock", "jump"), [("wall", -(10**8)), ("wall", 10**8), ("steady", 3600)])
 def test_the_clock(scene, clock, jump):
     scene.project.target(f"usleep(300000);\n{BODY}", OVERFLOW, compiler="clang-19")
     scene.project("build")
@@ -210,7 +215,11 @@ def test_the_clock(scene, clock, jump):
 
 @pytest.mark.parametrize(
     "script",
-    ["setsid sleep 100 & sleep 100", "yes", """echo '{"verdict": "pass", "findings": [], "inputs": []}'"""],
+    [
+        "setsid sleep 100 & sleep 100",
+        "yes",
+        """echo '{"verdict": "pass", "findings": [], "inputs": []}'""",
+    ],
     ids=["hangs", "floods", "acquits"],
 )
 def test_the_backend(scene, script):
@@ -225,7 +234,15 @@ def test_the_shard_that_met_the_defect(scene, damage):
     project.target(name="a")
     project.commit()
     for index in (1, 2):
-        project.run("--shard", f"{index}/2", "--state", f"s{index}", "--cache", ".fuzzgate/build", code=index - 1)
+        project.run(
+            "--shard",
+            f"{index}/2",
+            "--state",
+            f"s{index}",
+            "--cache",
+            ".fuzzgate/build",
+            code=index - 1,
+        )
     (receipt,) = project.root.glob("s2/runs/*/receipt.json")
     if damage == "cut":
         os.truncate(receipt, 300)

@@ -28,7 +28,10 @@ def restore(project, name):
 def test_a_stored_project_opens(project, name):
     state = restore(project, name)
     corpus = project.corpus()
-    assert {one["id"]: one["status"] for one in project.listed()} == {ACCEPTED: "known", PROMOTED: "new"}
+    assert {one["id"]: one["status"] for one in project.listed()} == {
+        ACCEPTED: "known",
+        PROMOTED: "new",
+    }
     assert "__builtin_trap();" in project("findings", "show", PROMOTED).out
     assert project("list", "--tag", "old", "--json").target()["title"] == "a stored target"
     for path in state.glob("runs/*/receipt.json"):
@@ -38,7 +41,10 @@ def test_a_stored_project_opens(project, name):
         for kind in ("text", "markdown", "html", "sarif", "junit"):
             assert PROMOTED in project("report", receipt["run"], "--format", kind).out
     result = project.run("--runs", 100, time=60, code=1)
-    assert {one["id"]: one["status"] for one in result.findings} == {ACCEPTED: "known", PROMOTED: "new"}
+    assert {one["id"]: one["status"] for one in result.findings} == {
+        ACCEPTED: "known",
+        PROMOTED: "new",
+    }
     assert set(corpus) <= set(project.corpus())
     assert "damaged" not in result.err
     assert not (state / "state.db.damaged").exists()

@@ -2,7 +2,9 @@
 
 from conftest import ROOT
 
-CLANG = f"clang-19 --target=aarch64-linux-gnu -std=gnu11 -D_GNU_SOURCE -I{ROOT}/src -I{ROOT}/include"
+CLANG = (
+    f"clang-19 --target=aarch64-linux-gnu -std=gnu11 -D_GNU_SOURCE -I{ROOT}/src -I{ROOT}/include"
+)
 STRICT = "-Wall -Wextra -Wno-missing-field-initializers -Werror"
 HEADERS = "-isystem /usr/aarch64-linux-gnu/include -idirafter /usr/include -idirafter /usr/include/lua5.4 -idirafter /usr/include/$(gcc -print-multiarch)"
 CMOCKA = ROOT / ".tools/arm64/usr/lib/aarch64-linux-gnu"

@@ -125,4 +125,7 @@ def test_doctor_tries_every_toolchain_and_engine(project):
     working = {row["name"] for row in report["engines"] + report["toolchains"] if row["works"]}
     assert {"rust", "go", "python", "native", "blind", "atheris", *ENGINES} <= working
     bare = project("doctor", "--json", env={"PATH": "/nowhere"}, code=3).json
-    assert [row["name"] for row in bare["engines"] + bare["toolchains"] if "fix" not in row] == ["blind", "model"]
+    assert [row["name"] for row in bare["engines"] + bare["toolchains"] if "fix" not in row] == [
+        "blind",
+        "model",
+    ]

@@ -111,9 +111,10 @@ def test_the_json_patch_libraries_differ_in_many_ways_and_few_findings(project):
     patches = [steps[-1]["params"].get("patch") for steps in traces]
     operations = [patch[-1] for patch in patches if isinstance(patch, list) and patch]
     paths = [
-        one["path"]
+        one[key]
         for one in operations
-        if isinstance(one, dict) and isinstance(one.get("path"), str)
+        for key in ("path", "from")
+        if isinstance(one, dict) and isinstance(one.get(key), str)
     ]
     for awkward in (r"/0\d", r"/\d{10}", r"~([^01]|$)", r"/-$", r"^$", r"/$"):
         assert any(re.search(awkward, path) for path in paths), awkward

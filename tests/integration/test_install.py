@@ -58,7 +58,9 @@ def prefix(tmp_path):
 def test_pkg_config_and_cmake_find_a_moved_tree(project, prefix):
     project.write("t.c", harness('if (STARTS("go")) abort();', "#include <fuzzgate.h>"))
     flags = f"$(PKG_CONFIG_PATH={prefix}/lib/pkgconfig pkg-config --cflags --libs fuzzgate)"
-    linked = f"clang-19 -fsanitize=address,fuzzer-no-link t.c {flags} -o t && ./t -max_total_time=60"
+    linked = (
+        f"clang-19 -fsanitize=address,fuzzer-no-link t.c {flags} -o t && ./t -max_total_time=60"
+    )
     assert project.shell(linked).returncode == 77
     project.seed("go")
     project.write(
@@ -82,7 +84,9 @@ def typed_into(command, setup, line, expected):
     """Waits until a real shell on a terminal has completed `line`."""
     ours, theirs = pty.openpty()
     streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
-    shell = subprocess.Popen(["setsid", "-c", *command], env={**os.environ, "TERM": "vt100"}, **streams)
+    shell = subprocess.Popen(
+        ["setsid", "-c", *command], env={**os.environ, "TERM": "vt100"}, **streams
+    )
     shown = bytearray()
 
     def has(text):

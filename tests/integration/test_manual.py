@@ -12,7 +12,9 @@ from forge import TOKEN, Forge
 from servers import slurm
 
 BLOCK = re.compile(r"^```(?:sh|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-COMMAND = re.compile(r"^(?:\$ |cd your-project && )?((?:fuzzgate|make|clang|\./fuzzer) .*)", re.MULTILINE)
+COMMAND = re.compile(
+    r"^(?:\$ |cd your-project && )?((?:fuzzgate|make|clang|\./fuzzer) .*)", re.MULTILINE
+)
 AUDIT = """audit: {backend: {command: [echo, '{"inputs": [{"text": "x"}]}']}}\n"""
 BEFORE = {
     "init && fuzzgate run": "rm fuzzgate.yaml",
@@ -26,13 +28,20 @@ def commands_of(page):
     return [line for block in BLOCK.findall(page.read_text()) for line in COMMAND.findall(block)]
 
 
-PAGES = [page for page in (*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/**/*.md"))) if commands_of(page)]
+PAGES = [
+    page for page in (*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/**/*.md"))) if commands_of(page)
+]
 
 
 @pytest.fixture
 def reader(project, monkeypatch):
     """Types a line into a project with history and a finding. Only times and ids are changed."""
-    shutil.copytree(ROOT / "examples/sprite", project.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".fuzzgate"))
+    shutil.copytree(
+        ROOT / "examples/sprite",
+        project.root,
+        dirs_exist_ok=True,
+        ignore=shutil.ignore_patterns(".fuzzgate"),
+    )
     config, faulty = project.read("fuzzgate.yaml").decode(), project.read("fuzz/sprite.c")
     project.write("fuzzgate.yaml", config.replace("time: 20s", "time: 1s") + AUDIT)
     project.write("fuzz/sprite.c", harness())
@@ -43,7 +52,9 @@ def reader(project, monkeypatch):
     project.git("update-ref", "refs/remotes/origin/main", "HEAD")
     project.write("fuzz/sprite.c", faulty)
     head, finding, forge = project.commit(), project.find()["id"], Forge()
-    event = project.write("../event.json", '{"pull_request": {"number": 7, "head": {"sha": "%s"}}}' % head)
+    event = project.write(
+        "../event.json", '{"pull_request": {"number": 7, "head": {"sha": "%s"}}}' % head
+    )
     for name, value in {
         "PATH": f"{FUZZGATE.parent}:{os.environ['PATH']}",
         "GITHUB_API_URL": forge.url,
@@ -63,7 +74,9 @@ def reader(project, monkeypatch):
         line = re.sub(r"\b(3f9a|77c0|f6c0)\b", finding, line)
         line = re.sub(r"--until \S+", "--until 2999-01-01", line)
         if re.search(r"fuzzgate (run|audit|campaign start|findings minimize)", line):
-            line = re.sub(r"--time \S+", "--time 2", line).replace("&& fuzzgate run", "&& fuzzgate run --time 2")
+            line = re.sub(r"--time \S+", "--time 2", line).replace(
+                "&& fuzzgate run", "&& fuzzgate run --time 2"
+            )
         done = project.shell(line)
         assert done.returncode in codes, f"{line}\n{done.stdout}{done.stderr}"
 
@@ -101,5 +114,7 @@ def test_the_example_of_each_command_works(project, reader):
     commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", project("--help").out, re.MULTILINE)
     assert len(commands) > 30
     for command in commands:
-        [example] = re.findall(r"^example: (.*)", project(*command.split(), "--help").out, re.MULTILINE)
+        [example] = re.findall(
+            r"^example: (.*)", project(*command.split(), "--help").out, re.MULTILINE
+        )
         reader(example)
