@@ -22,7 +22,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 }
 """
 NAMED_CHECK = """char name[16];
-    if (size == 8 && snprintf(name, sizeof name, "c%.8s", (const char *)data)) fuzzgate_fail(name, "no");"""
+    if (size == 8 && snprintf(name, sizeof name, "c%.8s", (const char *)data))
+        fuzzgate_fail(name, "no");"""
 PRINTS = """static char line[100000];
     fwrite(memset(line, 'a', sizeof line), 1, sizeof line, stderr);"""
 

@@ -36,8 +36,8 @@ bool file_read(const char *path, size_t most, struct buffer *out, struct error *
     do {
         size = read(fd, buffer_reserve(out, READ_STEP_BYTES), READ_STEP_BYTES);
         buffer_truncate(out, out->size + (size > 0 ? (size_t)size : 0));
-        fits = out->size <= most && (out->size != READ_STEP_BYTES || fstat(fd, &status) != 0 ||
-                                     (size_t)status.st_size <= most);
+        fits = out->size <= most && (size <= 0 || out->size != READ_STEP_BYTES ||
+                                     fstat(fd, &status) != 0 || (size_t)status.st_size <= most);
     } while ((size > 0 || (size < 0 && errno == EINTR)) && fits);
     bool ok = size >= 0 || error_system(error, "read", path);
     close(fd);

@@ -1,5 +1,6 @@
 """Every command that the manual and the help show is run, on the example project."""
 
+import json
 import os
 import re
 import shutil
@@ -53,7 +54,7 @@ def reader(project, monkeypatch):
     project.write("fuzz/sprite.c", faulty)
     head, finding, forge = project.commit(), project.find()["id"], Forge()
     event = project.write(
-        "../event.json", '{"pull_request": {"number": 7, "head": {"sha": "%s"}}}' % head
+        "../event.json", json.dumps({"pull_request": {"number": 7, "head": {"sha": head}}})
     )
     for name, value in {
         "PATH": f"{FUZZGATE.parent}:{os.environ['PATH']}",
