@@ -101,13 +101,16 @@ def test_a_folder_takes_packs_from_many_writers_and_checks_them(tmp_path):
     assert writers[0]("corpus", "pull", store, "--json").json["inputs"] == 300
     assert writers[0]("corpus", "pull", store, "--json").json["packs"] == 0
     assert writers[0]("corpus", "push", store, "--json").json["packs"] == 0
-    shutil.rmtree(writers[0].root / ".fuzzgate/corpus")
+    reader = with_inputs(tmp_path / "reader", [])
     packs[0].write_bytes(packs[1].read_bytes())
-    result = writers[0]("corpus", "pull", store, "--json", code=4).json
+    result = reader("corpus", "pull", store, "--json", code=4).json
     assert (result["damaged"], result["packs"]) == ([f"t/{packs[0].name}"], 3)
     packs[0].unlink()
     for writer in writers:
         writer("corpus", "push", store)
+    reader("corpus", "pull", store)
+    assert len(reader.corpus()) == 450
+    shutil.rmtree(writers[0].root / ".fuzzgate/corpus")
     writers[0]("corpus", "pull", store)
     assert len(writers[0].corpus()) == 450
     assert writers[0]("corpus", "pull", tmp_path / "empty", "--json").json["inputs"] == 0
