@@ -2,11 +2,12 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 # Debian's packages serve Debian's own Python, which need not be the first on PATH.
 PYTHON ?= $(if $(wildcard /etc/debian_version),/usr/bin/python3,python3)
-PYTEST = $(PYTHON) -B -m pytest -q -n $(JOBS)
+# Much of a test is waiting for its time box, so two of them share a core.
+PYTEST = $(PYTHON) -B -m pytest -q -n $$((2 * $(JOBS)))
 CHECKED = -DFUZZGATE_TESTS=ON -DFUZZGATE_STRICT=ON
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-integrations lint format bench bench-quick install package gate clean
+.PHONY: all demo checked test test-integrations lint format bench bench-quick install package gate clean
 .NOTPARALLEL:
 
 all:
@@ -19,12 +20,14 @@ demo:
 	@$(MAKE) all
 	@scripts/demo
 
-test:
+checked:
 	@scripts/packages build fuzz test
 	cmake -S . -B build --log-level=WARNING $(CHECKED)
 	cmake --build build -j $(JOBS)
 	cmake -S . -B build-sanitized --log-level=WARNING $(CHECKED) -DFUZZGATE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug
 	cmake --build build-sanitized -j $(JOBS)
+
+test: checked
 	cd build && ctest --output-on-failure --no-tests=error
 	cd build-sanitized && ctest --output-on-failure --no-tests=error
 	$(PYTEST) tests/e2e

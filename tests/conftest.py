@@ -5,6 +5,7 @@ import os
 import subprocess
 import time
 from pathlib import Path
+from typing import ClassVar
 
 import contracts
 import pytest
@@ -13,6 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 FUZZGATE = Path(os.environ.get("FUZZGATE", ROOT / "build" / "fuzzgate"))
 os.environ["PATH"] = f"{ROOT}/.venv/bin:{os.environ['PATH']}"  # where Atheris is
 HEADERS = "assert.h fcntl.h limits.h pthread.h signal.h stdint.h stdio.h stdlib.h string.h unistd.h"
+BUILDING = ("run", "replay", "probe", "campaign", "coverage", "audit")
 BRANCHES = "if (size > 2 && data[0] == 'x') { sink = 1; if (data[1] == 'y') sink = 2; }"
 
 
@@ -58,6 +60,9 @@ class Result:
 
 
 class Project:
+    # What compilers have answered to fuzzgate in earlier projects. Asking is a third of a tiny build.
+    answers: ClassVar[dict] = {}
+
     def __init__(self, root):
         self.root = root
         self.config = {"version": 1, "targets": {}}
@@ -88,7 +93,20 @@ class Project:
     def read(self, name):
         return (self.root / name).read_bytes()
 
+    def share_answers(self):
+        folder = self.root / ".fuzzgate/build/compilers"
+        if not folder.parent.parent.exists():
+            folder.mkdir(parents=True)
+            for name, answer in self.answers.items():
+                (folder / name).write_bytes(answer)
+
+    def learn_answers(self):
+        for path in self.root.glob(".fuzzgate/build/compilers/[0-9a-f]*"):
+            self.answers.setdefault(path.name, path.read_bytes())
+
     def start(self, *words, env=None, prefix=(), **options):
+        if self.config["targets"] and words and words[0] in BUILDING:
+            self.share_answers()
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         command = [*prefix, FUZZGATE, *map(str, words)]
         return subprocess.Popen(
@@ -105,6 +123,7 @@ class Project:
         seconds = time.monotonic() - started
         assert process.returncode != 2 or not err.startswith("error:") or "\n  fix: " in err, err
         contracts.hold(FUZZGATE, self.config, out)
+        self.learn_answers()
         return Result(process.returncode, out, err, seconds)
 
     def run(self, *words, time=1, jobs=1, **options):
