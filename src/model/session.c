@@ -162,7 +162,7 @@ static void compare_replies(struct session *session, struct mishap *mishap) {
 
 static bool observe(struct session *session, uint64_t number, struct mishap *mishap) {
     const struct model *model = &session->script->model;
-    struct view views[MAX_SIDES];
+    struct view views[MAX_SIDES] = {0};
     struct difference difference;
     if (!model->observe || mishap->trouble >= TROUBLE_MALFORMED)
         return true;
