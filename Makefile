@@ -2,8 +2,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 # Debian's packages serve Debian's own Python, which need not be the first on PATH.
 PYTHON ?= $(if $(wildcard /etc/debian_version),/usr/bin/python3,python3)
-# Much of a test is waiting for its time box, so two of them share a core.
-PYTEST = $(PYTHON) -B -m pytest -q -n $$((2 * $(JOBS)))
+PYTEST = PYTHON=$(PYTHON) JOBS=$(JOBS) scripts/tests
 CHECKED = -DFUZZGATE_TESTS=ON -DFUZZGATE_STRICT=ON
 MAKEFLAGS += --no-print-directory
 

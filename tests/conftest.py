@@ -14,7 +14,6 @@ ROOT = Path(__file__).resolve().parent.parent
 FUZZGATE = Path(os.environ.get("FUZZGATE", ROOT / "build" / "fuzzgate"))
 os.environ["PATH"] = f"{ROOT}/.venv/bin:{os.environ['PATH']}"  # where Atheris is
 HEADERS = "assert.h fcntl.h limits.h pthread.h signal.h stdint.h stdio.h stdlib.h string.h unistd.h"
-BUILDING = ("run", "replay", "probe", "campaign", "coverage", "audit")
 BRANCHES = "if (size > 2 && data[0] == 'x') { sink = 1; if (data[1] == 'y') sink = 2; }"
 
 
@@ -105,8 +104,6 @@ class Project:
             self.answers.setdefault(path.name, path.read_bytes())
 
     def start(self, *words, env=None, prefix=(), **options):
-        if self.config["targets"] and words and words[0] in BUILDING:
-            self.share_answers()
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         command = [*prefix, FUZZGATE, *map(str, words)]
         return subprocess.Popen(
@@ -127,6 +124,7 @@ class Project:
         return Result(process.returncode, out, err, seconds)
 
     def run(self, *words, time=1, jobs=1, **options):
+        self.share_answers()
         return self("run", "--json", "--seed", 1, "--jobs", jobs, "--time", time, *words, **options)
 
     def find(self, *words, **options):
@@ -134,6 +132,7 @@ class Project:
         return self.run("--fail-fast", *words, time=40, code=1, **options).finding
 
     def probe(self, contents, *words, target="t", **options):
+        self.share_answers()
         return self("probe", "--json", target, self.write("probed", contents), *words, **options)
 
     def listed(self):
@@ -170,6 +169,7 @@ class Project:
 class Campaign:
     def __init__(self, project, *words, **options):
         self.project, self.options = project, options
+        project.share_answers()
         self.started = project("campaign", "start", "--json", "--seed", 1, *words, **options).json
         self.id = self.started["id"]
 
@@ -238,4 +238,4 @@ def any_compiler(request):
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if reporter and any(reporter.stats.get(kind) for kind in ("skipped", "xfailed")):
-        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        session.exitstatus = pytest.ExitCode.USAGE_ERROR  # which no second try mends

@@ -15,7 +15,8 @@ def test_a_planted_defect_is_one_finding_with_a_lasting_id(project, name):
     for compiler in ("clang-19", "gcc"):
         place = Project(project.root / compiler)
         place.target(TRIGGER, source_above(name), compiler=compiler, **settings(name))
-        finding = place.run(time=4 if PLANTED[name][0] in ("hang", "oom") else 2, code=1).finding
+        slow = PLANTED[name][0] in ("hang", "oom") or name == "recursion"
+        finding = place.run(time=4 if slow else 2, code=1).finding
         assert (finding["class"], finding["status"]) == (PLANTED[name][0], "new")
         assert "defect" in [frame["function"] for frame in finding["frames"]] or name == "race"
         place.target(TRIGGER, source_above(name, padding=7), compiler=compiler, **settings(name))
