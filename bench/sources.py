@@ -1,11 +1,13 @@
 """Fetches Debian source packages through a private apt state; the system's is not changed."""
 
 import re
+import threading
 from pathlib import Path
 
 from .workspace import WORK, check, fresh_folder, say
 
 RELEASE = "bookworm"
+_FETCHING = threading.Lock()  # trials run side by side, and share the apt state and one folder
 
 
 def _mirror() -> str:
@@ -37,9 +39,10 @@ def _apt() -> list[str]:
 def fetch(package: str) -> Path:
     """The unpacked and patched source tree of `package`."""
     tree = WORK / "sources" / package
-    if not tree.exists():
-        say(f"fetching the source of {package}")
-        download = fresh_folder(WORK / "sources" / "download")
-        check([*_apt(), "source", package], cwd=download)
-        next(path for path in download.iterdir() if path.is_dir()).rename(tree)
+    with _FETCHING:
+        if not tree.exists():
+            say(f"fetching the source of {package}")
+            download = fresh_folder(WORK / "sources" / "download")
+            check([*_apt(), "source", package], cwd=download)
+            next(path for path in download.iterdir() if path.is_dir()).rename(tree)
     return tree
