@@ -1,7 +1,6 @@
 """Time and memory at a usual size, and at ten times it."""
 
 import json
-import os
 import shutil
 import subprocess
 import time
@@ -39,16 +38,15 @@ def _project(body: str, targets: int = 1) -> Path:
 
 
 def _cost(project: Path, status: int, *words: str) -> list[float]:
-    """Seconds, and the peak MiB of the largest process."""
+    """Seconds, and the peak MiB of the largest process. A child of ours would inherit our peak."""
+    peak = project / "peak"
+    command = ["time", "--quiet", "--format=%M", f"--output={peak}", str(FUZZGATE), *words]
     started = time.monotonic()
     with (project / "out").open("wb") as out:
-        process = subprocess.Popen(
-            [FUZZGATE, *words], cwd=project, stdout=out, stderr=subprocess.DEVNULL
-        )
-    _, ended, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(ended) != status:
+        ended = subprocess.call(command, cwd=project, stdout=out, stderr=subprocess.DEVNULL)
+    if ended != status:
         raise SystemExit(f"bench: {' '.join(words)} ended with {ended}; see {project}/out")
-    return [time.monotonic() - started, usage.ru_maxrss / 1024]
+    return [time.monotonic() - started, int(peak.read_text()) / 1024]
 
 
 def _targets(count: int) -> Result:

@@ -111,7 +111,8 @@ void process_reap_orphans(void) {
     }
 }
 
-/* Runs between fork and exec. It returns only on a failure, with errno set. */
+/* Runs before exec, in our memory, so it makes only system calls. It returns only on a failure,
+ * with errno set. */
 static void become(const struct launch *launch, const char *program, pid_t parent) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -135,20 +136,28 @@ static void become(const struct launch *launch, const char *program, pid_t paren
            launch->environment.count ? (char *const *)launch->environment.items : environ);
 }
 
+/* fork would cost more with each target that we hold, and posix_spawn cannot do all of `become`. */
+static pid_t spawn(const struct launch *launch, const char *program, int report) {
+    pid_t parent = getpid();
+    // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    pid_t pid = vfork();
+    if (pid == 0) {
+        int high = fcntl(report, F_DUPFD_CLOEXEC, SPARE_FD_BASE);
+        become(launch, program, parent);
+        _exit(write(high, &errno, sizeof errno) < 0 ? 126 : 127);
+    }
+    // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    return pid;
+}
+
 bool process_start(const struct launch *launch, pid_t *pid, struct error *error) {
     struct arena arena = {0};
     const char *name = launch->argv.items[0];
     const char *program = strchr(name, '/') ? name : program_find(&arena, name);
     int report[2], reason = program ? EAGAIN : ENOENT;
-    pid_t parent = getpid();
     *pid = -1;
     if (program && started_count < MAX_STARTED && pipe2(report, O_CLOEXEC) == 0) {
-        *pid = fork();
-        if (*pid == 0) {
-            int high = fcntl(report[1], F_DUPFD_CLOEXEC, SPARE_FD_BASE);
-            become(launch, program, parent);
-            _exit(write(high, &(int){errno}, sizeof(int)) < 0 ? 126 : 127);
-        }
+        *pid = spawn(launch, program, report[1]);
         close(report[1]);
         if (*pid > 0 && read(report[0], &reason, sizeof reason) > 0) {
             reap(*pid, NULL);
