@@ -139,14 +139,14 @@ static void become(const struct launch *launch, const char *program, pid_t paren
 /* fork would cost more with each target that we hold, and posix_spawn cannot do all of `become`. */
 static pid_t spawn(const struct launch *launch, const char *program, int report) {
     pid_t parent = getpid();
-    // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    // NOLINTBEGIN(*vfork,*Vfork,bugprone-unsafe-functions): we wait for the exec in any case
     pid_t pid = vfork();
     if (pid == 0) {
         int high = fcntl(report, F_DUPFD_CLOEXEC, SPARE_FD_BASE);
         become(launch, program, parent);
         _exit(write(high, &errno, sizeof errno) < 0 ? 126 : 127);
     }
-    // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    // NOLINTEND(*vfork,*Vfork,bugprone-unsafe-functions)
     return pid;
 }
 
