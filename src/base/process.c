@@ -2,6 +2,7 @@
 
 #include "base/events.h"
 #include "base/files.h"
+#include "base/spawn.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -12,13 +13,12 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SPARE_FD_BASE = 256, MAX_STARTED = 1 << 14, END_ALL_ROUNDS = 100 };
+enum { MAX_STARTED = 1 << 14, END_ALL_ROUNDS = 100 };
 enum { ANSWER_SECONDS = 60, ANSWER_MAX_BYTES = 1 << 26 };
 
 /* Children that some module waits for. All others are adopted orphans. */
@@ -111,68 +111,19 @@ void process_reap_orphans(void) {
     }
 }
 
-/* Runs before exec, in our memory, so it makes only system calls. It returns only on a failure,
- * with errno set. */
-static void become(const struct launch *launch, const char *program, pid_t parent) {
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent || (launch->folder && chdir(launch->folder) != 0))
-        return;
-    int spare[LAUNCH_MAX_FDS], null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    for (size_t i = 0; i < launch->fd_count; i++)
-        spare[i] = fcntl(launch->fds[i].ours, F_DUPFD_CLOEXEC, SPARE_FD_BASE);
-    for (int fd = 0; null >= 0 && fd <= STDERR_FILENO; fd++)
-        dup2(null, fd);
-    for (size_t i = 0; i < launch->fd_count; i++)
-        if (dup2(spare[i], launch->fds[i].theirs) < 0)
-            return;
-    if (launch->for_target) {
-        personality((unsigned long)personality(0xffffffff) | ADDR_NO_RANDOMIZE);
-        /* The kernel ignores a limit of 0 when cores are piped to a handler, but honours 1. */
-        if (setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}) != 0)
-            setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    }
-    execve(program, (char *const *)launch->argv.items,
-           launch->environment.count ? (char *const *)launch->environment.items : environ);
-}
-
-/* fork would cost more with each target that we hold, and posix_spawn cannot do all of `become`. */
-static pid_t spawn(const struct launch *launch, const char *program, int report) {
-    pid_t parent = getpid();
-    // NOLINTBEGIN(*vfork,*Vfork,bugprone-unsafe-functions): we wait for the exec in any case
-    pid_t pid = vfork();
-    if (pid == 0) {
-        int high = fcntl(report, F_DUPFD_CLOEXEC, SPARE_FD_BASE);
-        become(launch, program, parent);
-        _exit(write(high, &errno, sizeof errno) < 0 ? 126 : 127);
-    }
-    // NOLINTEND(*vfork,*Vfork,bugprone-unsafe-functions)
-    return pid;
-}
-
 bool process_start(const struct launch *launch, pid_t *pid, struct error *error) {
     struct arena arena = {0};
     const char *name = launch->argv.items[0];
     const char *program = strchr(name, '/') ? name : program_find(&arena, name);
-    int report[2], reason = program ? EAGAIN : ENOENT;
-    *pid = -1;
-    if (program && started_count < MAX_STARTED && pipe2(report, O_CLOEXEC) == 0) {
-        *pid = spawn(launch, program, report[1]);
-        close(report[1]);
-        if (*pid > 0 && read(report[0], &reason, sizeof reason) > 0) {
-            reap(*pid, NULL);
-            *pid = -1;
-        }
-        close(report[0]);
-    }
-    arena_release(&arena);
-    if (*pid > 0) {
+    errno = program ? EAGAIN : ENOENT;
+    *pid = program && started_count < MAX_STARTED ? spawn(launch, program) : -1;
+    bool ok = *pid > 0 || error_system(error, "run", name);
+    if (ok)
         started[started_count++] = *pid;
-        return true;
-    }
-    *pid = 0;
-    errno = reason;
-    return error_system(error, "run", name);
+    else
+        *pid = 0;
+    arena_release(&arena);
+    return ok;
 }
 
 bool process_ended(pid_t pid, int *wait_status) {

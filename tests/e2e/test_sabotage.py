@@ -89,6 +89,12 @@ def test_workers_that_are_signalled(scene, number):
     scene(meanwhile=signal_workers)
 
 
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGSTOP, 1), (signal.SIGTERM, 3)])
+def test_a_process_that_is_signalled_before_it_has_become_its_program(scene, number, code):
+    scene.project("build")
+    assert scene(env=scene.preload("signalled_child", SIGNAL=str(int(number)))).code == code
+
+
 SCRIBBLE = """FILE *maps = fopen("/proc/self/maps", "r"); char line[512], *from, *to, mode[8];
 while (fgets(line, sizeof line, maps))
     if (sscanf(line, "%%p-%%p %%4s", &from, &to, mode) == 3 && strcmp(mode, "rw-s") == 0)
