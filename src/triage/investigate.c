@@ -156,21 +156,36 @@ static struct sequence with_corpus(struct inquiry *inquiry, const struct sequenc
     return all;
 }
 
+/* A crash without sanitizers may be a late effect of damage that they would name. They are slow, so
+ * they leave half of the time to the build that crashed. */
+static void attempt_sanitized_first(struct inquiry *inquiry, struct sequence sequence) {
+    const struct incident *incident = &inquiry->lead->incident;
+    if (!inquiry->over && !is_sanitized(inquiry) && incident->cause != CAUSE_MEMORY) {
+        double deadline = inquiry->deadline;
+        enum sight before = inquiry->outcome.sight;
+        inquiry->deadline = (now() + deadline) / 2;
+        attempt(inquiry, 0, sequence, 0);
+        inquiry->deadline = deadline;
+        if (inquiry->outcome.sight == SIGHT_LATE) {
+            inquiry->outcome.sight = before;
+            inquiry->over = false;
+        }
+    }
+    attempt(inquiry, incident->variant, sequence, 0);
+}
+
 static void attempt_with_earlier_inputs(struct inquiry *inquiry) {
     const struct incident *incident = &inquiry->lead->incident;
     struct sequence history = incident->history;
-    size_t variant = incident->variant;
     if (inquiry->over || incident->executions <= 1 || !history.count ||
         incident->cause == CAUSE_SLOW)
         return;
-    if (!is_sanitized(inquiry) && incident->cause != CAUSE_MEMORY)
-        attempt(inquiry, 0, history, 0);
-    attempt(inquiry, variant, history, 0);
+    attempt_sanitized_first(inquiry, history);
     if (inquiry->over || incident->cause == CAUSE_LEAK || incident->executions <= history.count)
         return;
-    attempt(inquiry, variant, with_corpus(inquiry, &history), 0);
+    attempt_sanitized_first(inquiry, with_corpus(inquiry, &history));
     history.rounds = 2 * (incident->executions / history.count + 1);
-    attempt(inquiry, variant, history, 0);
+    attempt_sanitized_first(inquiry, history);
 }
 
 static json_t *rechecked_finding(struct triage *triage, const struct lead *lead) {

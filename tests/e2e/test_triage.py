@@ -238,3 +238,9 @@ def test_what_a_target_prints_stays_text(project):
         assert "\033" not in text
         assert "##[" not in text
         assert "\\x1b[2J" in text
+
+
+def test_a_late_effect_of_damage_that_the_history_does_not_hold_is_blamed_on_the_damage(project):
+    body = "static long calls; if (++calls == 40000) fill(size + 1); if (calls > 40010) abort(); "
+    project.target(body + BRANCHES, OVERFLOW)
+    assert project.run("--runs", 100000, time=60, code=1).finding["class"] == "memory"
