@@ -6,7 +6,7 @@ PYTEST = PYTHON=$(PYTHON) JOBS=$(JOBS) scripts/tests
 CHECKED = -DFUZZGATE_TESTS=ON -DFUZZGATE_STRICT=ON
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo checked test test-integrations lint format bench bench-quick install package gate clean
+.PHONY: all demo checked test toolchains test-integrations lint format bench bench-quick install package gate clean
 .NOTPARALLEL:
 
 all:
@@ -31,9 +31,11 @@ test: checked
 	cd build-sanitized && ctest --output-on-failure --no-tests=error
 	$(PYTEST) tests/e2e
 
-test-integrations:
+toolchains:
 	@scripts/packages build fuzz test
 	@PYTHON=$(PYTHON) scripts/toolchains
+
+test-integrations: toolchains
 	@$(MAKE) all
 	$(PYTEST) tests/integration
 

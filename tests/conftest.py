@@ -101,7 +101,8 @@ class Project:
 
     def learn_answers(self):
         for path in self.root.glob(".fuzzgate/build/compilers/[0-9a-f]*"):
-            self.answers.setdefault(path.name, path.read_bytes())
+            if path.name not in self.answers:
+                self.answers[path.name] = path.read_bytes()
 
     def start(self, *words, env=None, prefix=(), **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
