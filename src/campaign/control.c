@@ -62,9 +62,10 @@ static pid_t pid_of(const struct campaign *campaign) {
 
 static struct obstacle why_unfinished(const struct campaign *campaign, struct project *project,
                                       const char *state) {
-    const char *resume = arena_printf(
-        campaign->arena, "`%s` goes on with the time that is left",
-        project_command(project, (const char *[]){"campaign", "resume", campaign->id, NULL}));
+    const char *resume =
+        arena_printf(campaign->arena, "`%s` goes on with the time that is left",
+                     project_command(campaign->arena, project,
+                                     (const char *[]){"campaign", "resume", campaign->id, NULL}));
     if (strcmp(state, "running") == 0)
         return (struct obstacle){"the campaign has not ended",
                                  "`fuzzgate campaign wait` waits for it"};

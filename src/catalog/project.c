@@ -215,16 +215,17 @@ bool project_select(struct project *project, struct strings names, bool remember
     return selected->count || unknown_target(project, all, "", error);
 }
 
-const char *project_command(struct project *project, const char *const *words) {
+const char *project_command(struct arena *arena, const struct project *project,
+                            const char *const *words) {
     struct strings command = {0};
     size_t verb =
         text_index(words[0], (const char *[]){"findings", "corpus", "campaign", NULL}) >= 0 ? 2 : 1;
-    strings_add(&project->arena, &command, project->prefix.items[0]);
+    strings_add(arena, &command, project->prefix.items[0]);
     for (size_t i = 0; i < verb; i++)
-        strings_add(&project->arena, &command, words[i]);
-    strings_add_array(&project->arena, &command, project->prefix.items + 1);
-    strings_add_array(&project->arena, &command, words + verb);
-    return shell_join(&project->arena, command);
+        strings_add(arena, &command, words[i]);
+    strings_add_array(arena, &command, project->prefix.items + 1);
+    strings_add_array(arena, &command, words + verb);
+    return shell_join(arena, command);
 }
 
 const char *project_corpus_folder(struct project *project, const struct target *target) {

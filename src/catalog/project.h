@@ -41,7 +41,8 @@ MUST_USE bool project_select(struct project *project, struct strings names, bool
                              struct targets *selected, struct error *error);
 
 /* A shell command that works from where this one was typed. `words` ends in NULL. */
-const char *project_command(struct project *project, const char *const *words);
+const char *project_command(struct arena *arena, const struct project *project,
+                            const char *const *words);
 
 const char *project_corpus_folder(struct project *project, const struct target *target);
 /* Where findings are promoted to. */

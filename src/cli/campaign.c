@@ -46,9 +46,10 @@ static enum status launch(struct call *call, struct campaign *campaign, const ch
         json_put_text(call->document, "state", "running");
         page_line(&call->page, STYLE_PLAIN, "%s campaign %s, %s %s.", verb, campaign->id,
                   job ? "as Slurm job" : "with pid", job ? job : pid);
-        page_line(&call->page, STYLE_FAINT, "  %s",
-                  project_command(&call->project, (const char *[]){"campaign", "status",
-                                                                   campaign->id, "--watch", NULL}));
+        page_line(
+            &call->page, STYLE_FAINT, "  %s",
+            project_command(&call->arena, &call->project,
+                            (const char *[]){"campaign", "status", campaign->id, "--watch", NULL}));
     }
     campaign_close(campaign);
     return ok ? STATUS_PASS : STATUS_ERROR;

@@ -141,11 +141,6 @@ static bool check_box(const struct request *request, size_t targets, struct erro
         (double)turns * floor_seconds);
 }
 
-const char *gate_check_name(struct gate *gate) {
-    const char *flow = gate->project->config.flow;
-    return arena_printf(&gate->project->arena, "%s%sgate:fuzz", flow ? flow : "", flow ? ":" : "");
-}
-
 /* Reads the change, unless the flow has put the run out of scope already. */
 static bool find_scope(struct gate *gate, struct error *error) {
     struct project *project = gate->project;

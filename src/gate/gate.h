@@ -123,9 +123,6 @@ struct gate {
 enum { RUN_ID_TIME_BYTES = 15 };
 const char *gate_new_id(struct arena *arena);
 
-/* "gate:fuzz", behind the flow if there is one. */
-const char *gate_check_name(struct gate *gate);
-
 /* Whether it is built and may run. */
 static inline bool entrant_is_fit(const struct entrant *entrant) {
     return !entrant->absence && !entrant->build.obstacle.reason;

@@ -250,7 +250,9 @@ json_t *receipt_make(struct gate *gate) {
     struct standing standing = standing_of(findings, NULL);
     double used = (gate->ended ? gate->ended : now()) - gate->started;
     json_t *receipt = receipt_begin(gate->id);
-    json_put_text(receipt, "check", gate_check_name(gate));
+    const char *flow = gate->project->config.flow;
+    json_put_text(receipt, "check",
+                  flow ? arena_printf(&arena, "%s:gate:fuzz", flow) : "gate:fuzz");
     json_put_text(receipt, "config", gate->project->config_path);
     json_put_text(receipt, "folder",
                   gate->ledger.commit && !gate->request.leg ? git_folder(&arena) : NULL);

@@ -122,7 +122,7 @@ static void attempt(struct inquiry *inquiry, size_t variant, struct sequence seq
     for (const struct fault *fault = faults.items; fault < LIST_END(&faults); fault++) {
         if (!is_confirmed(triage, fault))
             confirm(inquiry, (struct evidence){*fault, variant, sequence, log, 1, 1 + misses});
-        if (!strings_contain(inquiry->outcome.ids, fault->id))
+        if (inquiry->lead->incident.unseen && !strings_contain(inquiry->outcome.ids, fault->id))
             strings_add(&triage->arena, &inquiry->outcome.ids,
                         arena_copy(&triage->arena, bytes_of(fault->id)));
         inquiry->over |= explains(inquiry, fault, &sequence);
@@ -245,7 +245,7 @@ struct outcome investigate(struct triage *triage, const struct lead *lead, doubl
         inquiry.outcome.sight = SIGHT_FAULT;
     else
         attempt_with_earlier_inputs(&inquiry);
-    if (incident->unseen && inquiry.outcome.ids.count)
+    if (inquiry.outcome.ids.count)
         inquiry.outcome.sight = SIGHT_FAULT;
     if (inquiry.outcome.sight == SIGHT_CLEAN && lead->recheck)
         settle_fixed(triage, lead);

@@ -33,9 +33,13 @@ void ledger_note(struct ledger *ledger, bool ok, const struct error *error) {
     ledger->failed |= !ok;
 }
 
+static const char *file_of(struct arena *arena, const struct ledger *ledger, const char *id,
+                           const char *name) {
+    return arena_printf(arena, "%s/findings/%s/%s", ledger->project->state, id, name);
+}
+
 const char *ledger_path(struct ledger *ledger, const char *id, const char *name) {
-    return arena_printf(&ledger->project->arena, "%s/findings/%s/%s", ledger->project->state, id,
-                        name);
+    return file_of(&ledger->project->arena, ledger, id, name);
 }
 
 /* Another run may be writing the same finding. */
@@ -284,11 +288,13 @@ void ledger_adopt(struct ledger *ledger, const json_t *finding, const struct sig
 
 void ledger_put_run(struct ledger *ledger, const json_t *receipt) {
     struct error error;
-    const char *path = arena_printf(&ledger->project->arena, "%s/runs/%s/receipt.json",
-                                    ledger->project->state, json_text(receipt, "run"));
+    struct arena arena = {0};
+    const char *path = arena_printf(&arena, "%s/runs/%s/receipt.json", ledger->project->state,
+                                    json_text(receipt, "run"));
     ledger_note(ledger,
                 json_save(path, receipt, &error) && store_put_run(ledger->store, receipt, &error),
                 &error);
+    arena_release(&arena);
 }
 
 static void update(struct ledger *ledger, const char *id, const char *status, const char *target) {
@@ -356,9 +362,9 @@ bool ledger_find(struct ledger *ledger, const char *prefix, json_t **result, str
         }
     if (ok && matches.count == 0) {
         error_usage(error, "no finding has an id that starts with '%s'", prefix);
-        ok = error_hint(
-            error, "`%s` lists them",
-            project_command(ledger->project, (const char *[]){"findings", "list", NULL}));
+        ok = error_hint(error, "`%s` lists them",
+                        project_command(&ledger->project->arena, ledger->project,
+                                        (const char *[]){"findings", "list", NULL}));
     } else if (ok && matches.count > 1) {
         error_usage(error, "'%s' is ambiguous: it starts %s", prefix,
                     strings_join(arena, matches, ", "));
@@ -390,9 +396,27 @@ static void add_decision(json_t *view, const struct known_entry *entry, bool in_
                       entry->status == DECISION_REJECTED && !in_receipt ? "rejected" : "known");
 }
 
+static void add_places(json_t *view, const struct ledger *ledger, const json_t *finding) {
+    struct arena arena = {0}; /* a run presents its findings many times a second */
+    const char *id = json_text(finding, "id"), *target = json_text(finding, "target"),
+               *compiler = json_text(finding, "compiler_option"),
+               *input = file_of(&arena, ledger, id, "input");
+    const char *probe[] = {"probe", target, input, *compiler ? "--compiler" : NULL, compiler, NULL},
+               *run[] = {"run", target, ledger->base ? "--base" : NULL, ledger->base, NULL};
+    if (finding_has_input(finding)) {
+        json_put_text(view, "input", input);
+        json_put_text(view, "original", file_of(&arena, ledger, id, "original"));
+    }
+    json_put_text(view, "log", file_of(&arena, ledger, id, "log"));
+    json_put_text(
+        view, "reproduce",
+        project_command(&arena, ledger->project, finding_has_input(finding) ? probe : run));
+    arena_release(&arena);
+}
+
 json_t *ledger_present(struct ledger *ledger, const json_t *finding, bool in_receipt) {
     json_t *view = json_deep_copy(finding);
-    const char *id = json_text(finding, "id"), *compiler = json_text(finding, "compiler_option");
+    const char *id = json_text(finding, "id");
     const struct known_entry *entry = known_find(&ledger->known, id);
     if (entry)
         add_decision(view, entry, in_receipt);
@@ -403,25 +427,7 @@ json_t *ledger_present(struct ledger *ledger, const json_t *finding, bool in_rec
     json_object_del(view, "compiler_option");
     if (in_receipt)
         json_object_del(view, "stacks");
-    if (json_object_get(finding, "only_in_known"))
-        return view;
-    if (!finding_has_input(finding)) {
-        json_put_text(view, "log", ledger_path(ledger, id, "log"));
-        json_put_text(
-            view, "reproduce",
-            project_command(ledger->project,
-                            (const char *[]){"run", json_text(finding, "target"),
-                                             ledger->base ? "--base" : NULL, ledger->base, NULL}));
-        return view;
-    }
-    const char *input = ledger_path(ledger, id, "input");
-    json_put_text(view, "input", input);
-    json_put_text(view, "original", ledger_path(ledger, id, "original"));
-    json_put_text(view, "log", ledger_path(ledger, id, "log"));
-    json_put_text(
-        view, "reproduce",
-        project_command(ledger->project,
-                        (const char *[]){"probe", json_text(finding, "target"), input,
-                                         *compiler ? "--compiler" : NULL, compiler, NULL}));
+    if (!json_object_get(finding, "only_in_known"))
+        add_places(view, ledger, finding);
     return view;
 }

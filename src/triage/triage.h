@@ -46,7 +46,7 @@ struct triage {
 /* What became of an input. */
 struct outcome {
     enum sight sight;
-    struct strings ids; /* in the triage's arena */
+    struct strings ids; /* of an input that no worker had run; in the triage's arena */
 };
 
 void triage_open(struct triage *triage, struct ledger *ledger, struct inbox *inbox,

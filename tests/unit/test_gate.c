@@ -3,6 +3,7 @@
 #include "build/cache.h"
 #include "build/rewrite.h"
 #include "gate/budget.h"
+#include "triage/ledger.h"
 #include "triage/signature.h"
 
 enum { MOST_CLAIMS = 40 };
@@ -89,7 +90,20 @@ TEST(whatever_a_target_prints_gives_a_finding) {
     symbols_close(&symbols);
 }
 
-RUN(cmocka_unit_test(every_target_gets_its_floor_and_no_core_is_idle),
+TEST(presenting_a_finding_takes_no_lasting_memory) {
+    struct project project = {.state = "state",
+                              .prefix = {(const char *[]){"fuzzgate", NULL}, 1, 0}};
+    struct ledger ledger = {.project = &project};
+    json_t *finding = json_pack("{s:s, s:s, s:s}", "id", "ab", "target", "t", "input_sha1", "cd"),
+           *view = ledger_present(&ledger, finding, true);
+    assert_string_equal(json_text(view, "reproduce"), "fuzzgate probe t state/findings/ab/input");
+    assert_null(project.arena.blocks);
+    json_decref(view);
+    json_decref(finding);
+}
+
+RUN(cmocka_unit_test(presenting_a_finding_takes_no_lasting_memory),
+    cmocka_unit_test(every_target_gets_its_floor_and_no_core_is_idle),
     cmocka_unit_test(time_moves_to_the_target_that_gains),
     cmocka_unit_test(gcc_callbacks_become_counters),
     cmocka_unit_test(dependency_files_keep_odd_names),
