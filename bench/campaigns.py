@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from . import ours
-from .overhead import family, mebibytes
+from .processes import family, sample, summary
 from .subjects import LIBRARIES, defects
 from .workspace import CLANG, WORK, Result, check, fresh_folder, remembered, timed
 
@@ -62,18 +62,18 @@ def _killed() -> Result:
     pid, rows = started["pid"], []
     for kill in range(KILLS + 1):
         due = (kill + 1) * MINUTES * 60 / (KILLS + 1) - 5
+        samples = []
         while (before := _ask(project, "status", started["id"]))["seconds"]["used"] < due:
             time.sleep(1)
-        processes = family(pid)
-        memory = sum(mebibytes(one, "smaps_rollup", "Pss") for one in processes)
-        for one in processes if kill < KILLS else []:
+            samples.append(sample(pid))
+        for one in family(pid) if kill < KILLS else []:
             os.kill(one, signal.SIGKILL)
         while (after := _ask(project, "status", started["id"]))["state"] == "running":
             time.sleep(0.2)
         edges = next(one["edges"] for one in before["targets"] if one["name"] == "subject")
         listed = json.loads(check(_own(project, "findings", "list")))["findings"]
         counts = [len(before["findings"]), len(listed)]
-        rows.append([after["state"], edges, _edges_on_disk(project), *counts, round(memory)])
+        rows.append([after["state"], edges, _edges_on_disk(project), *counts, *summary(samples)])
         if kill < KILLS:
             pid = _ask(project, "resume")["pid"]
     return {"rows": rows}

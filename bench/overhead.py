@@ -11,6 +11,7 @@ from pathlib import Path
 from . import ours
 from .compile import build
 from .peers import LIBFUZZER, LIBFUZZER_SANITIZED
+from .processes import STRETCH_MINUTES, mebibytes, sample, status, summary
 from .subjects import LIBRARIES, MAX_LEN
 from .workspace import CLANG, FUZZGATE, WORK, Command, Result, check, fresh_folder, timed
 
@@ -29,26 +30,11 @@ def _start(project: Path, *flags: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def mebibytes(pid: int, file: str, field: str) -> float:
-    try:
-        found = re.search(rf"^{field}:\s+(\d+)", Path(f"/proc/{pid}/{file}").read_text(), re.M)
-    except OSError:
-        return 0
-    return int(found.group(1)) / 1024 if found else 0
-
-
-def _status(pid: int) -> list[str]:
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    except OSError:
-        return ["", "0"]
-
-
 def cores(jobs: int, seed: int) -> Result:
     project = _project("cores")
     process = _start(project, f"--time={SECONDS}", f"--jobs={jobs}", f"--seed={seed}")
     time.sleep(SECONDS - 0.2)
-    cpu = sum(map(int, _status(process.pid)[11:13])) / os.sysconf("SC_CLK_TCK")
+    cpu = sum(map(int, status(process.pid)[11:13])) / os.sysconf("SC_CLK_TCK")
     peak = mebibytes(process.pid, "status", "VmHWM")
     process.wait()
     executions = ours.receipt(project, "report")["targets"][0]["executions"]
@@ -94,22 +80,14 @@ def engine_share() -> Result:
     }
 
 
-def family(root: int) -> list[int]:
-    pids = [int(path.name) for path in Path("/proc").glob("[0-9]*")]
-    parents = {pid: int(_status(pid)[1]) for pid in pids}
-    members = [root]
-    for member in members:
-        members += [pid for pid in pids if parents[pid] == member]
-    return members
-
-
 def memory() -> Result:
-    """The proportional set size of all of a run's processes, once a minute."""
     process = _start(_project("memory"), f"--time={MEMORY_MINUTES * 60 + 2}", "--jobs=1")
-    samples = []
-    for _ in range(MEMORY_MINUTES):
-        time.sleep(60)
-        sizes = [mebibytes(pid, "smaps_rollup", "Pss") for pid in family(process.pid)]
-        samples.append((round(sum(sizes), 1), round(sizes[0], 1)))
+    stretches = []
+    for _ in range(MEMORY_MINUTES // STRETCH_MINUTES):
+        end, samples = time.monotonic() + STRETCH_MINUTES * 60, []
+        while time.monotonic() < end:
+            time.sleep(1)
+            samples.append(sample(process.pid))
+        stretches.append(summary(samples))
     process.wait()
-    return {"mebibytes": samples}
+    return {"stretches": stretches}

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from . import audits, crates, ours, plot, scale
 from .defects import PEER, SECONDS
 from .peers import UNSANITIZED
+from .processes import MEMORY_COLUMNS, STRETCH_MINUTES
 from .subjects import FIRST_FOUR, HALVES, REAL, SHALLOW, UNSEEDED, defects
 from .workspace import RESULTS, ROOT, stored
 
@@ -173,13 +174,18 @@ def _overhead() -> str:
         ["engine's share of the loop", *(f"{one('share', who):.0%}" for who in ("ours", "peer"))],
         ["executions on two cores, to one", f"{scaling:.2f}", ""],
     ]
-    for result in stored("overhead/memory"):
-        samples = [result["mebibytes"][minute - 1] for minute in (1, 5, 10, 15, 20)]
-        workers = ", ".join(f"{whole - supervisor:.0f}" for whole, supervisor in samples)
-        own = ", ".join(f"{supervisor:.0f}" for _, supervisor in samples)
-        rows.append(["workers, after 1, 5, 10, 15 and 20 minutes", f"{workers} MiB", ""])
-        rows.append(["supervisor, likewise", f"{own} MiB", ""])
     return _table(["on expat", "fuzzgate", "libFuzzer"], rows)
+
+
+def _stretches(heading: list[str], rows: list[list[object]]) -> str:
+    return _table(
+        ["minute", *heading, *MEMORY_COLUMNS],
+        ([str(STRETCH_MINUTES * n), *map(str, row)] for n, row in enumerate(rows, 1)),
+    )
+
+
+def _memory() -> str:
+    return _stretches([], [row for one in stored("overhead/memory") for row in one["stretches"]])
 
 
 def _upkeep() -> str:
@@ -205,10 +211,7 @@ def _upkeep() -> str:
 
 def _kills() -> str:
     rows = [row for result in stored("campaigns/killed") for row in result["rows"]]
-    heading = ["state", "edges", "edges on disk", "findings", "findings on disk", "MiB"]
-    return _table(
-        ["minute", *heading], ([str(5 * n), *map(str, row)] for n, row in enumerate(rows, 1))
-    )
+    return _stretches(["state", "edges", "edges on disk", "findings", "findings on disk"], rows)
 
 
 def _sharing() -> str:
@@ -256,6 +259,7 @@ def _sections() -> dict[str, str]:
         "means": _means(),
         "shallow": _shallow(),
         "overhead": _overhead(),
+        "memory": _memory(),
         "upkeep": _upkeep(),
         "kills": _kills(),
         "sharing": _sharing(),
