@@ -81,13 +81,23 @@ def engine_share() -> Result:
 
 
 def memory() -> Result:
-    process = _start(_project("memory"), f"--time={MEMORY_MINUTES * 60 + 2}", "--jobs=1")
+    """Beside each stretch's own figures stand the corpus on disk, and the peer's memory."""
+    project, seconds = _project("memory"), MEMORY_MINUTES * 60 + 2
+    binary = build(LIBRARIES["expat"](), LIBFUZZER_SANITIZED)
+    command: Command = [binary, f"-max_total_time={seconds}", f"-max_len={MAX_LEN}"]
     stretches = []
-    for _ in range(MEMORY_MINUTES // STRETCH_MINUTES):
-        end, samples = time.monotonic() + STRETCH_MINUTES * 60, []
-        while time.monotonic() < end:
-            time.sleep(1)
-            samples.append(sample(process.pid))
-        stretches.append(summary(samples))
-    process.wait()
+    with (
+        _start(project, f"--time={seconds}", "--jobs=1") as process,
+        subprocess.Popen(command, cwd=project, stderr=subprocess.DEVNULL) as peer,
+    ):
+        for _ in range(MEMORY_MINUTES // STRETCH_MINUTES):
+            end, samples, theirs = time.monotonic() + STRETCH_MINUTES * 60, [], []
+            while time.monotonic() < end:
+                time.sleep(1)
+                samples.append(sample(process.pid))
+                theirs.append(sum(sample(peer.pid)))
+            corpus = sum(path.stat().st_size for path in ours.corpus(project)) / 2**20
+            stretches.append(
+                [*summary(samples), round(corpus, 1), round(statistics.median(theirs), 1)]
+            )
     return {"stretches": stretches}

@@ -179,13 +179,14 @@ def _overhead() -> str:
 
 def _stretches(heading: list[str], rows: list[list[object]]) -> str:
     return _table(
-        ["minute", *heading, *MEMORY_COLUMNS],
+        ["minute", *heading],
         ([str(STRETCH_MINUTES * n), *map(str, row)] for n, row in enumerate(rows, 1)),
     )
 
 
 def _memory() -> str:
-    return _stretches([], [row for one in stored("overhead/memory") for row in one["stretches"]])
+    rows = [row for result in stored("overhead/memory") for row in result["stretches"]]
+    return _stretches([*MEMORY_COLUMNS, "corpus on disk", "libFuzzer"], rows)
 
 
 def _upkeep() -> str:
@@ -211,7 +212,8 @@ def _upkeep() -> str:
 
 def _kills() -> str:
     rows = [row for result in stored("campaigns/killed") for row in result["rows"]]
-    return _stretches(["state", "edges", "edges on disk", "findings", "findings on disk"], rows)
+    heading = ["state", "edges", "edges on disk", "findings", "findings on disk"]
+    return _stretches([*heading, *MEMORY_COLUMNS], rows)
 
 
 def _sharing() -> str:
