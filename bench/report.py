@@ -10,7 +10,7 @@ from .defects import PEER, SECONDS
 from .peers import UNSANITIZED
 from .processes import MEMORY_COLUMNS, STRETCH_MINUTES
 from .subjects import FIRST_FOUR, HALVES, REAL, SHALLOW, UNSEEDED, defects
-from .workspace import RESULTS, ROOT, stored
+from .workspace import RESULTS, ROOT, say, stored
 
 MEANS = re.findall(r'"(\w+)"', (ROOT / "src/engine/means.h").read_text())[1:]
 MEANS_SECONDS = 6
@@ -275,14 +275,22 @@ def tables() -> str:
     return f"{sections}A dash is a figure that is not in {RESULTS} yet."
 
 
+def _figures(table: str) -> int:
+    """The cells that hold a result; the first column holds none."""
+    cells = (cell for row in table.splitlines()[2:] for cell in row.split("|")[2:])
+    return sum(bool(re.match(r" (\*\*)?(\d|missed)", cell)) for cell in cells)
+
+
 def publish() -> None:
-    """Replaces the tables and the plot of the manual's page."""
+    """Replaces the tables and the plot of the manual's page, where no figure is lost by that."""
     page = PAGE.read_text()
     for name, table in _sections().items():
         before, mark, rest = page.partition(f"<!-- {name} -->\n")
-        if not re.search(r"\| \*?\*?\d", table):
-            continue  # that part has not been run here
-        page = before + mark + table + rest[rest.index("<!-- end -->") :]
+        shown, end, after = rest.partition("<!-- end -->")
+        if _figures(table) < _figures(shown):
+            say(f"{name} stays as it is: it has {_figures(shown)} figures, and {RESULTS} has fewer")
+            continue
+        page = before + mark + table + end + after
+        if name == "branches-30":
+            plot.draw(PAGE.with_name("coverage.svg"))
     PAGE.write_text(page)
-    if stored("libraries/fuzzgate/*-30s-1"):
-        plot.draw(PAGE.with_name("coverage.svg"))

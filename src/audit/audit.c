@@ -3,6 +3,7 @@
 
 #include "base/events.h"
 #include "base/files.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "catalog/tree.h"
@@ -166,7 +167,7 @@ static void begin(struct audit *audit) {
     json_t *cards, *card;
     audit->begun = true;
     ledger_note(&gate->ledger, folder_make(gate->folder, &error), &error);
-    audit->lock = file_lock(path_join(&audit->arena, gate->folder, "audit.lock"), true);
+    audit->lock = lock_take_brief(path_join(&audit->arena, gate->folder, "audit.lock"));
     ledger_note(&gate->ledger, store_get(gate->ledger.store, SHELF_CARDS, "", &cards, &error),
                 &error);
     JSON_EACH(card, cards)

@@ -3,6 +3,7 @@
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "corpus/folder.h"
@@ -190,9 +191,8 @@ static bool is_leased(const struct audit *audit, const json_t *card) {
     const char *path = arena_printf(&arena, "%s/runs/%s/audit.lock", audit->gate->project->state,
                                     json_text(lease, "run"));
     bool due = json_count(lease, "until") > (uint64_t)time(NULL) && path_exists(path);
-    int lock = due ? file_lock(path, false) : -1;
-    if (lock >= 0)
-        close(lock);
+    int lock = due ? lock_take(path, 0) : LOCK_FAILED;
+    lock_release(lock);
     arena_release(&arena);
     return due && lock < 0;
 }
@@ -236,7 +236,7 @@ json_t *cards_lease(struct audit *audit) {
     struct arena arena = {0};
     struct error error;
     json_t *stored;
-    int lock = file_lock(path_join(&arena, ledger->project->state, "cards.lock"), true);
+    int lock = lock_take_brief(path_join(&arena, ledger->project->state, "cards.lock"));
     ledger_note(ledger, store_get(ledger->store, SHELF_CARDS, "", &stored, &error), &error);
     json_t *card = best_card(audit, stored);
     if (card) {
@@ -246,8 +246,7 @@ json_t *cards_lease(struct audit *audit) {
                             json_pack("{s:s, s:I}", "run", audit->gate->id, "until", until));
         card_save(audit, card);
     }
-    if (lock >= 0)
-        close(lock);
+    lock_release(lock);
     json_decref(stored);
     arena_release(&arena);
     return card;

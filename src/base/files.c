@@ -10,7 +10,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -308,15 +307,6 @@ char *path_folder(struct arena *arena, const char *path) {
     const char *slash = strrchr(path, '/');
     return arena_copy(arena, slash ? (struct bytes){path, (size_t)(slash - path) + (slash == path)}
                                    : bytes_of("."));
-}
-
-int file_lock(const char *path, bool wait) {
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (fd >= 0 && flock(fd, LOCK_EX | (wait ? 0 : LOCK_NB)) != 0) {
-        close(fd);
-        return -1;
-    }
-    return fd;
 }
 
 uint64_t path_free_bytes(const char *path) {

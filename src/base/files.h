@@ -55,7 +55,4 @@ char *path_partial(struct arena *arena, const char *folder);
 uint64_t path_free_bytes(const char *path);
 bool path_is_on_network(const char *path);
 
-/* Waits for an exclusive lock on `path`, which closing the result gives up. -1 on an error. */
-int file_lock(const char *path, bool wait);
-
 #endif

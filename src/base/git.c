@@ -7,9 +7,9 @@
 
 #include <unistd.h>
 
-enum { GIT_SECONDS = 600, GIT_OUTPUT_BYTES = 1 << 27 };
+enum { GIT_SECONDS = 600, LABEL_SECONDS = 5, GIT_OUTPUT_BYTES = 1 << 27 };
 
-static bool run(struct arena *arena, const char *folder, const char *const *words,
+static bool run(struct arena *arena, const char *folder, const char *const *words, double seconds,
                 struct task *task, struct error *error) {
     struct launch launch = {.folder = folder};
     STRINGS_ADD(arena, &launch.argv, "git", "--no-optional-locks", "-c", "core.hooksPath=/dev/null",
@@ -20,18 +20,20 @@ static bool run(struct arena *arena, const char *folder, const char *const *word
         if (!text_starts(*variable, "GIT_DIR=") && !text_starts(*variable, "GIT_WORK_TREE=") &&
             !text_starts(*variable, "GIT_INDEX_FILE=") && !text_starts(*variable, "LC_ALL="))
             strings_add(arena, &launch.environment, *variable);
-    return task_run(task, launch, now() + GIT_SECONDS, error);
+    return task_run(task, launch, now() + seconds, error);
 }
 
 bool git_run(struct arena *arena, const char *folder, const char *const *words,
              struct bytes *output, struct error *error) {
     struct task task = {.most = GIT_OUTPUT_BYTES};
-    bool ok = run(arena, folder, words, &task, error);
+    bool ok = run(arena, folder, words, GIT_SECONDS, &task, error);
     struct bytes printed = bytes_trim(buffer_view(&task.output));
     printed.data = arena_copy(arena, printed);
     buffer_release(&task.output);
     if (output)
         *output = printed;
+    if (ok && task.timed_out)
+        return error_set(error, "git %s did not end in time", words[0]);
     return ok &&
            (task_succeeded(&task) || error_set(error, "git %s failed: %s", words[0], printed.data));
 }
@@ -40,13 +42,18 @@ const char *git_commit(struct arena *arena, bool *dirty) {
     struct task task = {.stdout_only = true};
     struct error ignored;
     const char *commit = NULL, *words[] = {"status", "--porcelain=v2", "--branch", "-uno", NULL};
+    const char *head[] = {"rev-parse", "--verify", "HEAD", NULL};
     *dirty = false;
-    if (run(arena, NULL, words, &task, &ignored) && task_succeeded(&task))
+    if (run(arena, NULL, words, LABEL_SECONDS, &task, &ignored) && task_succeeded(&task))
         for (struct bytes rest = buffer_view(&task.output), line; bytes_next_line(&rest, &line);) {
             if (bytes_start(line, "# branch.oid ") && !bytes_after(line, "(initial)").data)
                 commit = arena_copy(arena, bytes_after(line, "# branch.oid "));
             *dirty |= !bytes_start(line, "#");
         }
+    *dirty |= task.timed_out;
+    if (task.timed_out && run(arena, NULL, head, LABEL_SECONDS, &task, &ignored) &&
+        task_succeeded(&task))
+        commit = arena_copy(arena, bytes_trim(buffer_view(&task.output)));
     buffer_release(&task.output);
     return commit;
 }

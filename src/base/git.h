@@ -11,7 +11,8 @@ MUST_USE bool git_run(struct arena *arena, const char *folder, const char *const
 #define GIT(arena, folder, output, error, ...)                                                     \
     git_run(arena, folder, (const char *[]){__VA_ARGS__, NULL}, output, error)
 
-/* The commit that is checked out in the working directory, or NULL. */
+/* The commit that is checked out in the working directory, or NULL. It is only a label, so a
+ * tree that git cannot go through within seconds counts as dirty. */
 const char *git_commit(struct arena *arena, bool *dirty);
 
 /* The working directory's path from the top of its repository, or NULL at the top or outside one.

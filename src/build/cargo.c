@@ -4,6 +4,7 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "build/languages.h"
 #include "catalog/crate.h"
@@ -253,12 +254,11 @@ static bool make_one(struct builder *builder, struct build *build, struct varian
     }
     strings_extend(arena, &launch.environment, target->env);
     add_variables(arena, build->compiler->name, &launch.environment);
-    int lock = file_lock(arena_printf(arena, "%s.lock", folder), true);
+    int lock = lock_take(arena_printf(arena, "%s.lock", folder), builder->deadline);
     struct bytes output =
         read_messages(arena, build, variant, build_run(builder, build, launch, fix));
     bool ok = !variant->binary || set_aside(arena, variant, own, error);
-    if (lock >= 0)
-        close(lock);
+    lock_release(lock);
     if (build->obstacle.output || (!build->obstacle.reason && !variant->binary))
         build->obstacle = obstacle_of_output(arena, output, fix);
     else if (!build->obstacle.reason && engine_of_program(variant->binary) != variant->engine) {

@@ -4,6 +4,7 @@
 #include "base/detach.h"
 #include "base/events.h"
 #include "base/files.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "corpus/packs.h"
@@ -14,7 +15,7 @@
 #include <signal.h>
 #include <sys/file.h>
 
-enum { PATIENCE_SECONDS = 8, SLURM_PATIENCE_SECONDS = 90, PULL_SECONDS = 3600, LOCK_TRIES = 50 };
+enum { PATIENCE_SECONDS = 8, SLURM_PATIENCE_SECONDS = 90, PULL_SECONDS = 3600, LOCK_SECONDS = 1 };
 
 static const double look_seconds = 0.02, slurm_look_seconds = 0.5;
 
@@ -202,12 +203,8 @@ static bool launch_here(const struct campaign *campaign, int lock, struct error 
 }
 
 bool campaign_launch(const struct campaign *campaign, struct error *error) {
-    int lock = -1;
     /* A command that only looks holds it for a moment. */
-    for (int tries = 0;
-         tries < LOCK_TRIES && (lock = file_lock(campaign_path(campaign, "lock"), false)) < 0;
-         tries++)
-        events_wait(now() + look_seconds, NULL, 0);
+    int lock = lock_take(campaign_path(campaign, "lock"), now() + LOCK_SECONDS);
     if (lock < 0)
         return error_refuse(error, "follow it with `fuzzgate campaign status --watch`",
                             "the campaign %s is running already", campaign->id);

@@ -2,12 +2,14 @@
 #include "campaign/campaign.h"
 
 #include "base/files.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "corpus/packs.h"
 #include "triage/transfer.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/prctl.h>
 
@@ -170,7 +172,7 @@ bool leg_run(const struct duty *duty, double seconds, struct error *error) {
     /* If the worker is killed, this ends as on an interrupt, and takes all its descendants along.
      */
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    file_lock(worker_path(campaign, duty->worker, "leg.lock"), true);
+    lock_take(worker_path(campaign, duty->worker, "leg.lock"), INFINITY);
     project->compiler = *json_text(plan, "compiler") ? json_text(plan, "compiler") : NULL;
     bool ok = engines_parse(&project->arena, json_text(plan, "engine"), &request.engines, error) &&
               (!campaign->on_slurm || catch_up(duty, error));

@@ -4,12 +4,14 @@
 #include "base/detach.h"
 #include "base/events.h"
 #include "base/files.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "gate/verdict.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/stat.h>
 
@@ -225,9 +227,7 @@ bool worker_run(const struct duty *duty, struct error *error) {
     else if (!make_own_state(&work, error))
         return false;
     /* The leg of a worker that was killed may still be writing its last. */
-    int lock = file_lock(worker_path(&work.campaign, duty->worker, "leg.lock"), true);
-    if (lock >= 0)
-        close(lock);
+    lock_release(lock_take(worker_path(&work.campaign, duty->worker, "leg.lock"), INFINITY));
     say(&work, arena_printf(&work.scratch, "worker %zu of %s starts on %s", duty->worker,
                             work.campaign.id, host));
     bool finished = run_legs(&work);

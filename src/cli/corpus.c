@@ -131,7 +131,7 @@ static enum status keep_up(struct call *call, const struct target *target, bool 
     if (!ok)
         return STATUS_ERROR;
     report_upkeep(call, item, target, &upkeep);
-    return !prune && upkeep.obstacle.reason
+    return (!prune || upkeep.locked_out) && upkeep.obstacle.reason
                ? call_report_obstacle(call, item, target->name, upkeep.obstacle)
                : STATUS_PASS;
 }

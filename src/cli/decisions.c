@@ -1,11 +1,10 @@
 /* The commands that put a finding into the repository: promote, accept and reject. */
 #include "base/files.h"
 #include "base/git.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "corpus/go_input.h"
-
-#include <unistd.h>
 
 enum { KNOWN_INPUT_MAX_BYTES = 1 << 20, ATTRIBUTES_MAX_BYTES = 1 << 20 };
 
@@ -22,16 +21,17 @@ static enum status for_each_finding(struct call *call,
     for (size_t i = 0; ok && i < call->arguments.count; i++)
         if ((ok = ledger_find(&call->ledger, call->arguments.items[i], &finding, &call->error)))
             json_array_append_new(findings, finding);
-    int lock =
-        ok ? file_lock(path_join(&call->arena, call->project.state, "decisions.lock"), true) : -1;
+    const char *lock_path =
+        ok ? path_join(&call->arena, call->project.state, "decisions.lock") : NULL;
+    int lock = ok ? lock_take_brief(lock_path) : LOCK_FAILED;
+    ok = ok && lock_check(lock, lock_path, &call->error);
     JSON_EACH(finding, findings) {
         json_t *result = json_pack("{s:O}", "id", json_object_get(finding, "id"));
         if ((ok = ok && act(call, finding, result)))
             json_array_append(results, result);
         json_decref(result);
     }
-    if (lock >= 0)
-        close(lock);
+    lock_release(lock);
     json_decref(findings);
     return ok ? STATUS_PASS : STATUS_ERROR;
 }

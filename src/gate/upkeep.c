@@ -2,15 +2,21 @@
 
 #include "base/events.h"
 #include "base/files.h"
+#include "base/lock.h"
 #include "triage/sweep.h"
 
-#include <unistd.h>
-
 /* Two commands that chose different files to keep could together remove all. */
-static int lock_corpus(struct ledger *ledger, const struct target *target) {
+static int lock_corpus(struct ledger *ledger, const struct target *target, double deadline,
+                       struct upkeep *upkeep) {
     struct project *project = ledger->project;
-    return file_lock(
-        arena_printf(&project->arena, "%s/corpus-%s.lock", project->state, target->name), true);
+    int lock = lock_take(
+        arena_printf(&project->arena, "%s/corpus-%s.lock", project->state, target->name), deadline);
+    *upkeep = (struct upkeep){.locked_out = lock == LOCK_HELD};
+    if (upkeep->locked_out)
+        upkeep->obstacle =
+            (struct obstacle){"another command is working on this corpus, so all files are kept",
+                              "try again when that has ended"};
+    return lock;
 }
 
 static bool mark_needless(struct ledger *ledger, const struct build *build, struct corpus *corpus,
@@ -53,15 +59,15 @@ bool upkeep_minimize(struct ledger *ledger, const struct build *build, double de
                      struct upkeep *upkeep, struct error *error) {
     struct arena arena = {0};
     struct corpus corpus;
-    int lock = lock_corpus(ledger, build->target);
+    int lock = lock_corpus(ledger, build->target, deadline, upkeep);
     bool ok =
         corpus_list(&arena, project_corpus_folder(ledger->project, build->target), &corpus, error);
-    *upkeep = (struct upkeep){.before = corpus_total(&corpus)};
-    ok = ok && mark_needless(ledger, build, &corpus, deadline, upkeep, error) &&
-         corpus_remove_needless(&corpus, error);
+    upkeep->before = corpus_total(&corpus);
+    if (ok && !upkeep->locked_out)
+        ok = mark_needless(ledger, build, &corpus, deadline, upkeep, error) &&
+             corpus_remove_needless(&corpus, error);
     upkeep->after = corpus_total(&corpus);
-    if (lock >= 0)
-        close(lock);
+    lock_release(lock);
     arena_release(&arena);
     return ok;
 }
@@ -74,18 +80,18 @@ bool upkeep_prune(struct ledger *ledger, const struct target *target, const stru
     *upkeep = (struct upkeep){0};
     if (!limits.max_age && !limits.max_count && !limits.max_size)
         return true;
-    int lock = lock_corpus(ledger, target);
+    int lock = lock_corpus(ledger, target, deadline, upkeep);
     bool ok = corpus_list(&arena, project_corpus_folder(ledger->project, target), &corpus, error);
     upkeep->before = corpus_total(&corpus);
-    ok = ok && corpus_remove_old(&corpus, limits, error);
-    if (ok && build && corpus_is_crowded(&corpus, limits))
-        ok = mark_needless(ledger, build, &corpus, deadline, upkeep, error);
-    ok = ok && (events_interrupt() || corpus_thin(&corpus, limits, error));
+    if (ok && !upkeep->locked_out)
+        ok = corpus_remove_old(&corpus, limits, error) &&
+             (!build || !corpus_is_crowded(&corpus, limits) ||
+              mark_needless(ledger, build, &corpus, deadline, upkeep, error)) &&
+             (events_interrupt() || corpus_thin(&corpus, limits, error));
     upkeep->after = corpus_total(&corpus);
     for (size_t i = 0; i < corpus.count; i++)
         upkeep->valuable_removed += corpus.items[i].removed && !corpus.items[i].needless;
-    if (lock >= 0)
-        close(lock);
+    lock_release(lock);
     arena_release(&arena);
     return ok;
 }

@@ -11,6 +11,7 @@ struct upkeep {
     uint64_t edges;
     uint64_t valuable_removed; /* files that went although they may have added coverage */
     struct obstacle obstacle;  /* why not every file could be run; in the project's arena */
+    bool locked_out;           /* by another command until the deadline, so nothing was done */
 };
 
 /* Keeps the smallest files that together take every edge, with each range of hit counts, on every

@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "base/files.h"
+#include "base/lock.h"
 #include "store/papers.h"
 
 #include <sqlite3.h>
@@ -222,9 +223,9 @@ bool store_open(const char *state, const char **notice, struct store **result,
     store->stale_path = arena_printf(&store->arena, "%s.stale", store->path);
     /* SQLite does not wait for another process that is switching the same new file to WAL. */
     int lock =
-        file_lock(store->lock_path = arena_printf(&store->arena, "%s.lock", store->path), true);
+        lock_take_brief(store->lock_path = arena_printf(&store->arena, "%s.lock", store->path));
     store->on_network = path_is_on_network(state);
-    bool ok = lock >= 0 || error_system(error, "lock", store->path);
+    bool ok = lock_check(lock, store->lock_path, error);
     ok = ok &&
          (sqlite3_open(store->on_network ? ":memory:" : path_absolute(&store->arena, store->path),
                        &store->db) == SQLITE_OK ||
@@ -238,8 +239,7 @@ bool store_open(const char *state, const char **notice, struct store **result,
         *notice = "state.db was missing or empty, and has been rebuilt from the files of runs and "
                   "findings";
     ok = ok || (store->damaged && rebuild(store, error));
-    if (lock >= 0)
-        close(lock);
+    lock_release(lock);
     if (!ok)
         store_close(store);
     *result = ok ? store : NULL;
@@ -257,17 +257,16 @@ void store_close(struct store *store) {
 /* One without `rows` writes. */
 static bool query(struct store *store, const char *sql, const char *const *texts, json_t *rows,
                   struct error *error) {
-    int lock = store->on_network && !rows ? file_lock(store->lock_path, true) : -1;
+    int lock = store->on_network && !rows ? lock_take_brief(store->lock_path) : LOCK_FAILED;
     store->damaged = store->busy = false;
     bool ok = load_image(store, error) && step_through(store, sql, texts, rows, error);
     if (!ok && store->damaged) {
-        lock = lock < 0 ? file_lock(store->lock_path, true) : lock;
+        lock = lock < 0 ? lock_take_brief(store->lock_path) : lock;
         json_array_clear(rows);
         ok = rebuild(store, error) && step_through(store, sql, texts, rows, error);
     }
     ok = ok ? rows || save_image(store, error) : !rows && put_off(store, error);
-    if (lock >= 0)
-        close(lock);
+    lock_release(lock);
     return ok;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/git.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "build/cache.h"
@@ -59,12 +60,15 @@ static void remove_stale(struct arena *arena, const char *folder) {
 
 /* It borrows the repository's objects and changes nothing there, which works in a shallow clone
  * too. */
-static bool check_out(struct arena *arena, const char *cache, const char *commit, const char **root,
-                      struct error *error) {
+static bool check_out(struct arena *arena, const char *cache, const char *commit, double deadline,
+                      const char **root, struct error *error) {
     const char *folder = path_join(arena, cache, "base"), *tree = path_join(arena, folder, commit),
                *used = path_join(arena, tree, ".git/used");
     struct bytes prefix = bytes_of(""), objects = bytes_of("");
-    int lock = file_lock(arena_printf(arena, "%s.lock", folder), true);
+    const char *lock_path = arena_printf(arena, "%s.lock", folder);
+    int lock = lock_take(lock_path, deadline);
+    if (lock == LOCK_HELD)
+        return lock_check(lock, lock_path, error);
     bool there = path_exists(used) && file_replace_lazily(used, bytes_of(commit), error);
     remove_stale(arena, folder);
     bool ok = GIT(arena, NULL, &prefix, error, "rev-parse", "--show-prefix") &&
@@ -74,8 +78,7 @@ static bool check_out(struct arena *arena, const char *cache, const char *commit
                                   bytes_of(path_absolute(arena, objects.data)), error) &&
               (there || (GIT(arena, tree, NULL, error, "read-tree", "--reset", "-u", commit) &&
                          file_replace_lazily(used, bytes_of(commit), error)));
-    if (lock >= 0)
-        close(lock);
+    lock_release(lock);
     *root = path_absolute(arena, path_join(arena, tree, prefix.data));
     return ok;
 }
@@ -128,7 +131,8 @@ bool base_build(struct base *base, const struct builder *builder, const char *co
     project->state = path_absolute(arena, user->state);
     project->cache = path_absolute(arena, user->cache);
     bool there =
-        check_out(arena, project->cache, commit, &project->root, &failure) &&
+        check_out(arena, project->cache, commit, now() + builder->limit, &project->root,
+                  &failure) &&
         (chdir(project->root) == 0 || error_set(&failure, "the project's folder is not there"));
     for (size_t i = 0; !there && i < count; i++)
         *builds[i] = (struct build){heads[i]->target,

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/json.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "triage/ledger.h"
 
@@ -40,12 +41,12 @@ void lead_free(struct lead *lead, bool settled) {
 }
 
 static int lock_part(struct arena *arena, const char *part) {
-    return file_lock(arena_printf(arena, "%s/.lock", part), false);
+    return lock_take(arena_printf(arena, "%s/.lock", part), 0);
 }
 
 /* Runs make and take over parts under this lock, so that none is seen before it has an owner. */
 static int lock_all(struct arena *arena, const struct inbox *inbox) {
-    return file_lock(arena_printf(arena, "%s.lock", inbox->folder), true);
+    return lock_take_brief(arena_printf(arena, "%s.lock", inbox->folder));
 }
 
 bool inbox_open(struct inbox *inbox, struct arena *arena, const char *state, const char *run,
@@ -56,8 +57,7 @@ bool inbox_open(struct inbox *inbox, struct arena *arena, const char *state, con
     bool ok = folder_make(own, error) &&
               ((inbox->lock = lock_part(arena, own)) >= 0 || error_system(error, "lock", own));
     inbox->own = ok ? own : NULL;
-    if (all >= 0)
-        close(all);
+    lock_release(all);
     return ok;
 }
 
@@ -174,8 +174,7 @@ struct lead *inbox_take_leftovers(struct inbox *inbox, const struct build *build
             close(lock);
         }
     }
-    if (all >= 0)
-        close(all);
+    lock_release(all);
     arena_release(&arena);
     return leads;
 }

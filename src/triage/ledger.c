@@ -3,11 +3,10 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/git.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "corpus/sequence.h"
-
-#include <unistd.h>
 
 enum { INLINE_INPUT_BYTES = 4096, STORED_FRAMES = 32, STORED_STACKS = 4 };
 enum { SOURCE_LINES_AROUND = 4, SOURCE_LINE_BYTES = 200 };
@@ -44,8 +43,8 @@ const char *ledger_path(struct ledger *ledger, const char *id, const char *name)
 
 /* Another run may be writing the same finding. */
 static int lock_findings(struct ledger *ledger) {
-    return file_lock(path_join(&ledger->project->arena, ledger->project->state, "findings.lock"),
-                     true);
+    return lock_take_brief(
+        path_join(&ledger->project->arena, ledger->project->state, "findings.lock"));
 }
 
 json_t *ledger_stored(struct ledger *ledger, const char *id) {
@@ -256,8 +255,7 @@ void ledger_record(struct ledger *ledger, const struct sighting *sighting) {
                     &error);
     json_object_set_new(ledger->met, id, finding);
     json_decref(before);
-    if (lock >= 0)
-        close(lock);
+    lock_release(lock);
 }
 
 void ledger_adopt(struct ledger *ledger, const json_t *finding, const struct sighting *files,
@@ -282,8 +280,7 @@ void ledger_adopt(struct ledger *ledger, const json_t *finding, const struct sig
                 &error);
     json_decref(row);
     json_decref(before);
-    if (lock >= 0)
-        close(lock);
+    lock_release(lock);
 }
 
 void ledger_put_run(struct ledger *ledger, const json_t *receipt) {
@@ -308,8 +305,7 @@ static void update(struct ledger *ledger, const char *id, const char *status, co
         ledger_note(ledger, save_row(ledger, row, &error), &error);
     }
     json_decref(row);
-    if (lock >= 0)
-        close(lock);
+    lock_release(lock);
 }
 
 const json_t *ledger_meet_again(struct ledger *ledger, const char *id,

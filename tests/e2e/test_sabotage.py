@@ -2,12 +2,14 @@
 finding, an overrun or a stray process."""
 
 import contextlib
+import fcntl
 import os
 import shutil
 import signal
 import sqlite3
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from conftest import OVERFLOW, wait_for
@@ -201,6 +203,52 @@ def test_a_database_that_another_program_holds(scene):
     assert "locked" in result.json["warnings"][0]
     assert scene.project("report", "--json").json == result.json
     assert len(scene.project.listed()) == len(result.findings) == 2
+
+
+@contextlib.contextmanager
+def locked(path):
+    with path.open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def open_files(pid):
+    return [path.resolve() for path in Path(f"/proc/{pid}/fd").iterdir()]
+
+
+def test_a_corpus_that_another_command_holds(scene):
+    scene.project.configure(retention={"max_count": 1})
+    for name in "abc":
+        scene.project.write(f".fuzzgate/corpus/t/{name * 40}", name)
+    with locked(scene.state / "corpus-t.lock"):
+        scene()
+        before = scene.project.corpus()
+        for work in ("minimize", "prune"):
+            result = scene.project("corpus", work, "--time", 1, code=3)
+            assert "another command is working on this corpus" in result.out + result.err
+        assert scene.project.corpus() == before
+        assert len(before) >= 3
+
+
+def test_the_wait_for_a_lock_can_be_interrupted(scene):
+    lock = scene.state / "state.db.lock"
+    with locked(lock):
+        process = scene.project.start("findings", "list")
+        wait_for(lambda: lock in open_files(process.pid))
+        process.send_signal(signal.SIGINT)
+        _, errors = process.communicate(timeout=30)
+    assert process.returncode != 0
+    assert "resume it or end it" in str(errors)
+
+
+@pytest.mark.parametrize("stuck", ["*status*", "*"], ids=["status", "all"])
+def test_a_git_that_never_answers(scene, stuck):
+    scene.project.commit()
+    head = scene.project.git("rev-parse", "HEAD").strip()
+    scene.program("git", f'[[ $* == {stuck} ]] && kill -STOP $$; exec {shutil.which("git")} "$@"')
+    receipt = scene(env={"PATH": f"{scene.project.root}/bin:{os.environ['PATH']}"}).json
+    labels = receipt.get("commit"), receipt.get("dirty")
+    assert labels == ((None, None) if stuck == "*" else (head, True))
 
 
 @pytest.mark.parametrize(
