@@ -3,6 +3,8 @@
  * by working forwards from the start and backwards from the end until the two meet. */
 #include "engine/search.h"
 
+#include <sys/mman.h>
+
 enum {
     FORWARD_LETTERS = 4,
     BACKWARD_LETTERS = 4,
@@ -29,18 +31,19 @@ static const struct hash hashes[] = {
     {0, 65599, ADD_AFTER}, /* sdbm */
 };
 
+/* A state, and the word that leads to it in base 27 with no digit 0. */
+struct slot {
+    uint32_t state, word;
+};
+
 struct meeting {
+    struct slot *table;
     const struct hash *hash;
     uint32_t inverse;
     uint8_t first_letter;
     uint8_t word[FORWARD_LETTERS + BACKWARD_LETTERS];
     size_t size;
 };
-
-/* A state, and the word that leads to it in base 27 with no digit 0. */
-static struct {
-    uint32_t state, word;
-} table[TABLE_SLOTS];
 
 static uint32_t forward(const struct hash *hash, uint32_t state, uint8_t byte) {
     if (hash->combination == XOR_BEFORE)
@@ -56,20 +59,20 @@ static uint32_t backward(const struct meeting *meeting, uint32_t state, uint8_t 
            meeting->inverse;
 }
 
-static size_t slot_of(uint32_t state) {
+static struct slot *slot_of(struct slot *table, uint32_t state) {
     size_t slot = mix(state, 0) % TABLE_SLOTS;
     while (table[slot].word && table[slot].state != state)
         slot = (slot + 1) % TABLE_SLOTS;
-    return slot;
+    return &table[slot];
 }
 
 static void fill(const struct meeting *meeting, uint32_t state, uint32_t word, size_t depth) {
     for (uint32_t i = 0; i < LETTERS; i++) {
         uint32_t next = forward(meeting->hash, state, (uint8_t)(meeting->first_letter + i));
-        size_t slot = slot_of(next);
-        if (!table[slot].word || table[slot].word > word * (LETTERS + 1) + i + 1) {
-            table[slot].state = next;
-            table[slot].word = word * (LETTERS + 1) + i + 1;
+        struct slot *slot = slot_of(meeting->table, next);
+        if (!slot->word || slot->word > word * (LETTERS + 1) + i + 1) {
+            slot->state = next;
+            slot->word = word * (LETTERS + 1) + i + 1;
         }
         if (depth > 1)
             fill(meeting, next, word * (LETTERS + 1) + i + 1, depth - 1);
@@ -79,7 +82,7 @@ static void fill(const struct meeting *meeting, uint32_t state, uint32_t word, s
 /* Undoes exactly `depth` more letters. The word is written on the way back out. */
 static bool meet(struct meeting *meeting, uint32_t state, size_t depth) {
     if (depth == 0) {
-        uint32_t word = table[slot_of(state)].word;
+        uint32_t word = slot_of(meeting->table, state)->word;
         meeting->size = 0;
         for (uint32_t rest = word; rest; rest /= LETTERS + 1)
             meeting->size++;
@@ -97,10 +100,17 @@ static bool meet(struct meeting *meeting, uint32_t state, size_t depth) {
 
 static void invert(struct search *search, const struct hash *hash, uint32_t wanted, size_t at,
                    size_t size) {
-    struct meeting meeting = {.hash = hash, .inverse = (uint32_t)odd_inverse(hash->factor)};
+    /* Mapped for this search alone: it is large, rarely needed, and the heap is the target's. */
+    size_t bytes = TABLE_SLOTS * sizeof(struct slot);
+    struct slot *table = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (table == MAP_FAILED)
+        return;
+    struct meeting meeting = {
+        .table = table, .hash = hash, .inverse = (uint32_t)odd_inverse(hash->factor)};
     for (int upper = 0; upper < 2 && search->budget; upper++) {
         meeting.first_letter = upper ? 'A' : 'a';
-        memset(table, 0, sizeof table);
+        memset(table, 0, bytes);
         fill(&meeting, hash->start, 0, FORWARD_LETTERS);
         for (size_t depth = 0; depth <= BACKWARD_LETTERS; depth++) {
             if (!meet(&meeting, wanted, depth))
@@ -116,6 +126,7 @@ static void invert(struct search *search, const struct hash *hash, uint32_t want
             }
         }
     }
+    munmap(table, bytes);
 }
 
 void search_hashes(struct search *search) {
