@@ -55,14 +55,13 @@ def _long() -> None:
 
 
 def _means() -> None:
-    seconds = report.MEANS_SECONDS
-    entries = [Entry(name, "fuzzgate", seconds, trial) for name in UNSEEDED for trial in TRIALS]
-    entries += [
-        Entry(name, "fuzzgate", seconds, 1, off) for off in report.MEANS for name in UNSEEDED
-    ]
-    libraries.measure(entries)
-    defects.measure([hunt for trial in TRIALS for hunt in _hunts("fuzzgate", trial)])
-    defects.measure([hunt for off in report.MEANS for hunt in _hunts("fuzzgate", 1, off)])
+    """Trial by trial, so that a drift in the machine's speed favours no means."""
+    for trial in TRIALS:
+        for off in ("", *report.MEANS):
+            libraries.measure(
+                [Entry(name, "fuzzgate", report.MEANS_SECONDS, trial, off) for name in UNSEEDED]
+            )
+            defects.measure(_hunts("fuzzgate", trial, off))
 
 
 def _overhead() -> None:
