@@ -12,7 +12,12 @@ from .processes import MEMORY_COLUMNS, STRETCH_MINUTES
 from .subjects import FIRST_FOUR, HALVES, REAL, SHALLOW, UNSEEDED, defects
 from .workspace import RESULTS, ROOT, say, stored
 
-MEANS = re.findall(r'"(\w+)"', (ROOT / "src/engine/means.h").read_text())[1:]
+# Nothing works without `mutate`, and `words` needs a custom mutator, which no subject has.
+MEANS = [
+    name
+    for name in re.findall(r'"(\w+)"', (ROOT / "src/engine/means.h").read_text())
+    if name not in ("mutate", "words")
+]
 MEANS_SECONDS = 6
 PAGE = ROOT / "docs" / "benchmarks.md"
 NAN = math.nan

@@ -55,6 +55,4 @@ void follow_keyword(struct worker *worker, const struct compare *compare, size_t
         solver_try(worker, MEAN_BIT(MEAN_KEYWORDS));
     if (put(solver, at, smaller(size, solver->base.size - at), (struct span){word, size}))
         solver_try(worker, MEAN_BIT(MEAN_KEYWORDS));
-    if (compare->streak == 0 && text > 2)
-        solver_harvest(worker, (struct span){word, text});
 }

@@ -1,5 +1,6 @@
 #include "engine/mutator.h"
 
+#include "engine/hooks.h"
 #include "engine/means.h"
 
 enum { REVIEW_TICKS = 4000000, MAX_MISSES = 16 };
@@ -67,6 +68,7 @@ static void review(struct mutator *mutator, const struct material *material, uin
     }
     for (size_t i = 0; i < KEEP_LENGTHS; i++) {
         bool off = disabled & MEAN_BIT(kinds[i].mean) ||
+                   (kinds[i].mean == MEAN_WORDS && !LLVMFuzzerCustomMutator) ||
                    (kinds[i].apply == put_dictionary_word && material->dictionary->count == 0);
         weights[i] = off ? 0
                          : kinds[i].weight * advantage(mutator, i, ticks, gain) /

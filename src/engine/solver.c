@@ -86,7 +86,8 @@ bool solver_is_due_for(struct solver *solver, uint64_t key, uint16_t eager_visit
 
 void solver_harvest(struct worker *worker, struct span word) {
     struct material *material = &worker->material;
-    if (words_add(word.size == 1 ? material->alphabet : material->operands, word))
+    if (LLVMFuzzerCustomMutator &&
+        words_add(word.size == 1 ? material->alphabet : material->operands, word))
         publish(worker, word, RECORD_WORD);
 }
 

@@ -66,7 +66,8 @@ bool solver_is_due(struct solver *solver, uint64_t key, uint16_t eager_visits);
 bool solver_is_due_for(struct solver *solver, uint64_t key, uint16_t eager_visits,
                        uint64_t operand);
 
-/* Gives a word to the mutators of all members. */
+/* Gives a word to the mutators of all members, if the harness has a mutator of its own: the solver
+ * may then make no inputs, so this is the one way from a compare into an input. */
 void solver_harvest(struct worker *worker, struct span word);
 
 /* Runs the solver's candidate, with its checksums repaired, and keeps it if it is novel. The log

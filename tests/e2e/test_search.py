@@ -80,3 +80,15 @@ def test_a_crash_while_trimming_does_not_lose_the_find(project):
     cases = "".join(f"case {n * 5}: sink += {n}; break;" for n in range(40))
     project.target(f"if (size % 8) abort();\n if (size) switch (data[3]) {{ {cases} }}")
     assert project.run("--runs", 100000, time=200, code=1).target()["edges"] > 40
+
+
+@pytest.mark.parametrize(("off", "code"), [([], 1), (["words"], 0)], ids=["on", "off"])
+def test_words_take_a_custom_mutator_past_a_constant(project, off, code):
+    above = """size_t LLVMFuzzerMutate(uint8_t *, size_t, size_t);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed) {
+    return LLVMFuzzerMutate(data, size, most);
+}
+"""
+    body = "if (size >= 8 && *(const uint64_t *)data == 0x91c3e5a7b2d4f688) fill(size);"
+    project.target(body, above + OVERFLOW, disable_means=off)
+    assert len(hunt(project, 500000, code=code).findings) == code

@@ -2,6 +2,7 @@
 
 #include "engine/mutator.h"
 #include "engine/spellings.h"
+#include "fuzzgate.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -61,6 +62,12 @@ TEST(an_insertion_corrects_the_lengths_around_it) {
     assert_memory_equal(
         data, ((uint8_t[]){0x30, 10, 0x04, 5, 'a', 'x', 'y', 'z', 'b', 0x05, 1, 'c'}), 12);
     assert_false(input_replace(&input, 0, 0, (struct span){(const uint8_t *)"too long", 8}));
+}
+
+/* Some changes are made only for a harness that has this. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned int seed) {
+    memset(data, (int)seed, max_size);
+    return size;
 }
 
 /* Under ASan, the block of exactly the capacity shows any write past it. */
