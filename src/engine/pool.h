@@ -21,7 +21,7 @@ enum record_kind {
     RECORD_GOAL,     /* made a compare equal for the first time */
     RECORD_MATCH,    /* matched more of a keyword or a sequence, or first moved an operand */
     RECORD_STEP,     /* came closer in a compare, or showed a new value */
-    RECORD_SUSPECT,  /* died in a known place by a new path; for the sanitized build alone */
+    RECORD_SUSPECT,  /* died in a known place by a new path; run and studied, never queued */
     RECORD_DICTIONARY,
     RECORD_WORD, /* an operand of a compare */
 };

@@ -106,7 +106,8 @@ bool solver_trace_base(struct worker *worker) {
     struct solver *solver = worker->solver;
     uint32_t means = 0;
     tracer.wanted_mode = TRACE_ALL;
-    if (execute_repaired(worker, &solver->base, &means) == OUTCOME_DIED)
+    bool died = execute_repaired(worker, &solver->base, &means) == OUTCOME_DIED;
+    if (died && !solver->of_death)
         return false;
     tracer.usual_events = tracer.events;
     struct trace_log *log = &solver->log, *copy = &solver->base_log;
@@ -114,7 +115,8 @@ bool solver_trace_base(struct worker *worker) {
     copy->text_count = log->text_count;
     memcpy(copy->compares, log->compares, log->count * sizeof *log->compares);
     memcpy(copy->texts, log->texts, log->text_count * sizeof *log->texts);
-    solver->gain += keep_if_novel(worker, input_span(&solver->base), (struct span){0});
+    if (!died)
+        solver->gain += keep_if_novel(worker, input_span(&solver->base), (struct span){0});
     uint64_t allowed =
         larger(larger(STUDY_MIN_TICKS, STUDY_MIN_EXECUTIONS * usual_ticks(worker->queue)),
                worker->state->all_ticks / STUDY_TIME_PARTS);
@@ -130,6 +132,27 @@ static const struct entry *next_entry(struct worker *worker, enum activity activ
         return queue_pick(worker->queue, &worker->coverage, worker->material.rng);
     backlog->count--;
     return &worker->queue->entries[backlog->entries[backlog->top-- % BACKLOG_ENTRIES]];
+}
+
+static bool next_suspect(struct worker *worker, struct span *bytes) {
+    struct solver *solver = worker->solver;
+    struct record record;
+    while (worker->state->caught.known && pool_get(worker->pool, solver->next_suspect, &record)) {
+        solver->next_suspect++;
+        *bytes = (struct span){worker->pool->data + record.offset, record.size};
+        if (record.kind == RECORD_SUSPECT)
+            return true;
+    }
+    return false;
+}
+
+/* Such an input is never kept, yet the compares on its way may guard another defect. */
+static void study_death(struct worker *worker, struct span bytes) {
+    input_set(&worker->solver->base, bytes);
+    if (solver_trace_base(worker))
+        replace_operands(worker);
+    if (!LLVMFuzzerCustomMutator && trace_padded(worker, bytes))
+        replace_operands(worker);
 }
 
 static void study(struct worker *worker, enum activity activity) {
@@ -187,8 +210,13 @@ void solver_step(struct worker *worker) {
     uint64_t start = worker->ticks;
     solver->gain = 0;
     tracer.values = worker_uses(worker, MEAN_VALUES) && !solver_is_busy(worker);
+    struct span suspect;
+    solver->of_death =
+        activity == ACTIVITY_REPLACE && !solver_is_busy(worker) && next_suspect(worker, &suspect);
     if (activity == ACTIVITY_FUZZ)
         solver->gain = havoc_batch(worker, true);
+    else if (solver->of_death)
+        study_death(worker, suspect);
     else
         study(worker, activity);
     tracer.wanted_mode = TRACE_OFF;

@@ -35,6 +35,7 @@ struct solver {
     } activities[ACTIVITY_COUNT];
     uint8_t started_over[TRACE_SITES / 8];
     uint32_t checksum_count, fresh_starts;
+    uint32_t next_suspect; /* where in the pool to look for one */
     struct checksum checksums[MAX_CHECKSUMS];
     uint16_t visits[VISIT_COUNTERS];
     struct trace_memory memory;
@@ -44,6 +45,7 @@ struct solver {
     struct input candidate;
     float gain;        /* of the present step */
     uint64_t deadline; /* of the present study, in the worker's ticks */
+    bool of_death;     /* the present study is of an input that dies in a known place */
     bool watching;     /* some sites are marked as watched */
 };
 

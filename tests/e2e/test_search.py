@@ -92,3 +92,16 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
     body = "if (size >= 8 && *(const uint64_t *)data == 0x91c3e5a7b2d4f688) fill(size);"
     project.target(body, above + OVERFLOW, disable_means=off)
     assert len(hunt(project, 500000, code=code).findings) == code
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_defect_behind_a_known_crash(project, compiler, seed):
+    body = """if (size < 2 || data[0] != 'b') return 0;
+    if (size >= 8 && *(const volatile uint32_t *)(data + 4) == 0xb2d4f688) __builtin_trap();
+    abort();"""
+    project.target(body, compiler=compiler)
+    findings = project.run("--runs", 50000, "--seed", seed, time=200, code=1).findings
+    assert sorted(project.read(one["input"])[4:8] == b"\x88\xf6\xd4\xb2" for one in findings) == [
+        False,
+        True,
+    ]
