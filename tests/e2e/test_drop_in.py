@@ -71,7 +71,7 @@ def test_a_fault_leaves_libfuzzers_artifact_and_status(project, fault, kind, cod
 def test_a_dictionary_is_used_and_checked(project):
     link(
         project,
-        "unsigned hash = 0; for (size_t i = 0; i < size; i++) hash = hash * 2654435761u ^ data[i] ^ hash >> 13; sink = 1000 / (hash ^ HASH);".replace(
+        "unsigned hash = 1; for (size_t i = 0; i < size; i++) hash = hash * 2654435761u ^ data[i] ^ hash >> 13; sink = 1000 / (hash ^ HASH);".replace(
             "HASH", str(word_hash())
         ),
     )
@@ -86,7 +86,7 @@ WORD = b'open\x00"sesame'
 
 
 def word_hash():
-    value = 0
+    value = 1
     for byte in WORD:
         value = (value * 2654435761 ^ byte ^ value >> 13) & 0xFFFFFFFF
     return value
