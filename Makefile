@@ -6,7 +6,7 @@ PYTEST = PYTHON=$(PYTHON) JOBS=$(JOBS) scripts/tests
 CHECKED = -DFUZZGATE_TESTS=ON -DFUZZGATE_STRICT=ON
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo checked test toolchains test-integrations lint format bench bench-quick install package gate clean
+.PHONY: all demo checked test test-long toolchains test-integrations lint format bench bench-quick bench-adoption bench-draft install package gate clean
 .NOTPARALLEL:
 
 all:
@@ -31,6 +31,9 @@ test: checked
 	cd build-sanitized && ctest --output-on-failure --no-tests=error
 	$(PYTEST) tests/e2e
 
+test-long: checked
+	$(PYTEST) tests/long
+
 toolchains:
 	@scripts/packages build fuzz test
 	@PYTHON=$(PYTHON) scripts/toolchains
@@ -54,9 +57,17 @@ format:
 	@PYTHON=$(PYTHON) scripts/lint --format
 
 bench bench-quick:
-	@scripts/packages build fuzz bench
+	@scripts/packages build fuzz bench adoption
 	@$(MAKE) all
-	$(PYTHON) -B -m bench $(if $(filter bench-quick,$@),--quick) $(PARTS)
+	$(PYTHON) -B -m bench $(if $(filter bench-quick,$@),--quick) $(PARTS) $(OPTIONS)
+
+bench-adoption:
+	@scripts/packages build fuzz adoption
+	@$(MAKE) all
+	$(PYTHON) -B -m bench.adoption $(PACKAGES)
+
+bench-draft:
+	@$(MAKE) bench PARTS="drafts draft-bugs"
 
 install: all
 	cmake --install build --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"

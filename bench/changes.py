@@ -10,7 +10,17 @@ from pathlib import Path
 
 from .libraries import one_per_core
 from .subjects import MAX_LEN, defects
-from .workspace import CLANG, FUZZGATE, ROOT, WORK, Result, check, fresh_folder, remembered
+from .workspace import (
+    CLANG,
+    FUZZGATE,
+    ROOT,
+    WORK,
+    Result,
+    check,
+    commit_all,
+    fresh_folder,
+    remembered,
+)
 
 TARGETS = 20
 CHANGES = 10
@@ -39,9 +49,7 @@ def _lay_out(project: Path, modules: dict[str, str]) -> None:
     targets = {name: {"sources": [f"{name}.c", "src/*.c"]} for name in modules}
     defaults = {"compiler": CLANG, "max_len": MAX_LEN}
     (project / "fuzzgate.yaml").write_text(json.dumps({"defaults": defaults, "targets": targets}))
-    git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
-    for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "base"]):
-        check([*git, *words], cwd=project)
+    commit_all(project)
 
 
 def _seconds(project: Path, seed: int, *flags: str) -> float:

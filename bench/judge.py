@@ -18,12 +18,13 @@ RECIPE = Recipe(
 CHECKPOINTS = (1 / 30, 1 / 10, 1 / 5, 1 / 3, 1 / 2, 3 / 4, 1.0)
 
 
-def _branches(binary: Path, profiles: Path) -> int:
+def branches(binary: Path, profiles: Path, harness: Path = HARNESSES) -> int:
     merged = profiles / "merged"
     check(["llvm-profdata-19", "merge", "-o", merged, *profiles.glob("*.profraw")])
     export = check(["llvm-cov-19", "export", "-summary-only", f"-instr-profile={merged}", binary])
     files = json.loads(export)["data"][0]["files"]
-    own = [entry for entry in files if not entry["filename"].startswith(str(HARNESSES.parent))]
+    left_out = (str(HARNESSES.parent), str(harness))
+    own = [entry for entry in files if not entry["filename"].startswith(left_out)]
     return sum(int(entry["summary"]["branches"]["covered"]) for entry in own)
 
 
@@ -35,6 +36,7 @@ def curve(
     profiles = fresh_folder(scratch / "profiles")
     env = {**os.environ, "LLVM_PROFILE_FILE": f"{profiles}/%m.profraw"}
     waiting = {path: path.stat().st_mtime - started for path in corpus}
+    harness = subject.sources[0].parent
     points = []
     for fraction in CHECKPOINTS:
         due = [p for p, age in waiting.items() if age <= fraction * seconds or fraction == 1]
@@ -42,5 +44,5 @@ def curve(
             del waiting[path]
         names = "".join(f"{path}\n" for path in due).encode()
         subprocess.run([binary], input=names, env=env, capture_output=True, check=True)
-        points.append((round(fraction * seconds, 1), _branches(binary, profiles)))
+        points.append((round(fraction * seconds, 1), branches(binary, profiles, harness)))
     return points

@@ -12,9 +12,9 @@ from typing import TypeVar
 
 from . import judge, ours
 from .compile import build
-from .peers import PEERS, Trial
+from .peers import PEERS
 from .subjects import LIBRARIES, Subject
-from .workspace import WORK, Result, fresh_folder, remembered, say
+from .workspace import WORK, Result, fresh_folder, remembered
 
 Job = TypeVar("Job")
 
@@ -45,10 +45,7 @@ def one_per_core(work: Callable[[Job], object], jobs: Iterable[Job]) -> None:
 
 def _run_peer(entry: Entry, subject: Subject, folder: Path) -> tuple[Result, list[Path], float]:
     peer = PEERS[entry.engine]
-    corpus = fresh_folder(folder / "corpus")
-    for seed in subject.seeds:
-        shutil.copy(seed, corpus)
-    trial = Trial(build(subject, peer.recipe), folder, entry.seconds, entry.trial)
+    trial = peer.trial(subject, folder, entry.seconds, entry.trial)
     started = time.time()
     outcome = peer.run(trial)
     return {"executions": outcome.executions}, outcome.corpus, started
@@ -64,26 +61,32 @@ def _run_ours(entry: Entry, subject: Subject, folder: Path) -> tuple[Result, lis
     return {**result, "findings": len(receipt["findings"])}, ours.corpus(folder), started
 
 
-def _measure(entry: Entry) -> Result:
-    subject = LIBRARIES[entry.library]()
-    folder = fresh_folder(WORK / "trials" / entry.key())
+def run_trial(entry: Entry, subject: Subject, key: str) -> Result:
+    folder = fresh_folder(WORK / "trials" / key)
     run = _run_peer if entry.engine in PEERS else _run_ours
     result, corpus, started = run(entry, subject, folder)
+    if not result["executions"]:
+        raise SystemExit(f"bench: {entry.engine} ran no input; see {folder}")
     curve = judge.curve(subject, corpus, started, entry.seconds, folder)
     shutil.rmtree(folder)
     return {**result, "branches": curve[-1][1], "corpus": len(corpus), "curve": curve}
 
 
+def build_for(engine: str, subject: Subject) -> None:
+    """Trials run side by side, so whatever they need is built before them."""
+    build(subject, judge.RECIPE)
+    if engine in PEERS:
+        PEERS[engine].builds(subject)
+    else:
+        ours.prepare(subject, fresh_folder(WORK / "trials" / "warm"), ours.COMPILERS[engine])
+
+
 def measure(entries: list[Entry]) -> None:
-    absent = {name for name, peer in PEERS.items() if not peer.installed()}
-    for name in absent & {entry.engine for entry in entries}:
-        say(f"{name} is left out: {PEERS[name].program} is not on PATH")
-    entries = [entry for entry in entries if entry.engine not in absent]
     for library, engine in sorted({(entry.library, entry.engine) for entry in entries}):
-        subject = LIBRARIES[library]()
-        build(subject, judge.RECIPE)
-        if engine in PEERS:
-            build(subject, PEERS[engine].recipe)
-        else:
-            ours.prepare(subject, fresh_folder(WORK / "trials" / "warm"), ours.COMPILERS[engine])
-    one_per_core(lambda entry: remembered(entry.key(), lambda: _measure(entry)), entries)
+        build_for(engine, LIBRARIES[library]())
+
+    def work(entry: Entry) -> None:
+        key = entry.key()
+        remembered(key, lambda: run_trial(entry, LIBRARIES[entry.library](), key))
+
+    one_per_core(work, entries)

@@ -1,11 +1,10 @@
 """Runs fuzzgate on a subject, as a user would: from a configuration file."""
 
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
-from .subjects import MAX_LEN, Subject
+from .subjects import Subject
 from .workspace import CLANG, FUZZGATE, WORK, Result, check
 
 COMPILERS = {"fuzzgate": CLANG, "fuzzgate-gcc": "gcc"}
@@ -16,32 +15,47 @@ def label(engine: str, without: str) -> str:
     return f"{engine}-without-{without}" if without else engine
 
 
-def command(project: Path, *words: str) -> list[str]:
-    """All trials have one root, and so share their builds."""
+def command(
+    project: Path, *words: str, root: Path = WORK, cache: Path = WORK / "cache"
+) -> list[str]:
+    """Trials that have one root share their builds."""
     places = ["--config", project / "fuzzgate.yaml", "--state", project / "state"]
-    return [*map(str, [FUZZGATE, *words, "-C", WORK, *places, "--cache", WORK / "cache"])]
+    return [*map(str, [FUZZGATE, *words, "-C", root, *places, "--cache", cache])]
 
 
-def prepare(subject: Subject, project: Path, compiler: str, without: str = "") -> None:
-    """Writes a project with one target named `subject`, and builds it."""
+def configure(subject: Subject, project: Path, compiler: str, **keys: object) -> None:
+    """Writes a project with one target named `subject`, which also gets the keys."""
     seeds = project / "seeds"
-    seeds.mkdir()
-    for seed in subject.seeds:
-        shutil.copy(seed, seeds)
+    subject.copy_seeds(seeds)
     target = {
         "sources": [str(path) for path in subject.sources],
         "cflags": ["-w", *subject.cflags],
+        "ldflags": subject.ldflags,
         "compiler": compiler,
-        "max_len": MAX_LEN,
+        "max_len": subject.max_len(),
         "seeds": [str(seeds)],
-        "disable_means": [without] if without else [],
+        **keys,
     }
+    if subject.program:
+        target["program"] = subject.program
     (project / "fuzzgate.yaml").write_text(json.dumps({"targets": {"subject": target}}))
+
+
+def prepare(
+    subject: Subject, project: Path, compiler: str, without: str = "", leaks: bool = True
+) -> None:
+    """Writes the project, and builds it."""
+    keys: Result = {"disable_means": [without] if without else []}
+    configure(subject, project, compiler, **keys, **({} if leaks else {"leaks": False}))
     check(command(project, "build"))
 
 
 def receipt(project: Path, *words: str) -> Result:
-    done = subprocess.run(command(project, *words, "--json"), capture_output=True, check=False)
+    return receipt_of(command(project, *words, "--json"))
+
+
+def receipt_of(words: list[str]) -> Result:
+    done = subprocess.run(words, capture_output=True, check=False)
     if done.returncode not in (0, 1, 3):
         raise SystemExit(f"bench: fuzzgate exited with {done.returncode}:\n{done.stderr.decode()}")
     parsed: Result = json.loads(done.stdout)
@@ -59,3 +73,9 @@ def grown(project: Path) -> Path:
 
 def corpus(project: Path) -> list[Path]:
     return [*grown(project).glob("[0-9a-f]*"), *(project / "seeds").iterdir()]
+
+
+def finding_inputs(project: Path) -> list[Path]:
+    """Each finding's first input, its minimised one, and those that it keeps for other callers."""
+    kept = (project / "state" / "findings").glob("*/**/[!.]*")
+    return [path for path in kept if path.is_file() and path.name not in ("log", "finding.json")]

@@ -25,6 +25,13 @@ def status(pid: int) -> list[str]:
         return ["", "0"]
 
 
+def name(pid: int) -> str:
+    try:
+        return Path(f"/proc/{pid}/comm").read_text().strip()
+    except OSError:
+        return ""
+
+
 def family(root: int) -> list[int]:
     pids = [int(path.name) for path in Path("/proc").glob("[0-9]*")]
     parents = {pid: int(status(pid)[1]) for pid in pids}

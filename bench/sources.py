@@ -1,7 +1,14 @@
-"""Fetches Debian source packages through a private apt state; the system's is not changed."""
+"""Fetches source code from the registries: Debian's source packages, crates and PyPI's.
 
+Debian's come through a private apt state, so the system's is not changed.
+"""
+
+import os
 import re
+import shutil
+import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from .workspace import WORK, check, fresh_folder, say
@@ -18,8 +25,8 @@ def _mirror() -> str:
     return found.group(1)
 
 
-def _apt() -> list[str]:
-    state = WORK / "apt"
+def _apt(release: str) -> list[str]:
+    state = WORK / "apt" / release
     command = [
         "apt-get",
         f"-oDir::Etc::SourceList={state}/sources.list",
@@ -30,19 +37,47 @@ def _apt() -> list[str]:
     if not (state / "ready").exists():
         for folder in ("none", "lists/partial", "cache/archives/partial"):
             (state / folder).mkdir(parents=True, exist_ok=True)
-        (state / "sources.list").write_text(f"deb-src {_mirror()} {RELEASE} main\n")
+        (state / "sources.list").write_text(f"deb-src {_mirror()} {release} main\n")
         check([*command, "update"])
         (state / "ready").touch()
     return command
 
 
-def fetch(package: str) -> Path:
-    """The unpacked and patched source tree of `package`."""
-    tree = WORK / "sources" / package
+def _once(name: str, unpack: Callable[[Path], object]) -> Path:
+    """The one folder that `unpack` makes in an empty one, kept under `name`."""
+    tree = WORK / "sources" / name
     with _FETCHING:
         if not tree.exists():
-            say(f"fetching the source of {package}")
+            say(f"fetching the source of {name}")
             download = fresh_folder(WORK / "sources" / "download")
-            check([*_apt(), "source", package], cwd=download)
+            unpack(download)
             next(path for path in download.iterdir() if path.is_dir()).rename(tree)
     return tree
+
+
+def fetch(package: str, release: str = RELEASE) -> Path:
+    """The unpacked and patched source tree of a Debian package."""
+    name = package if release == RELEASE else f"{package}-{release}"
+    return _once(name, lambda to: check([*_apt(release), "source", "--only-source", package], to))
+
+
+def crate(name: str, version: str) -> Path:
+    """The files of a crate. Nothing of it is run."""
+
+    def unpack(to: Path) -> None:
+        check(["cargo", "info", f"{name}@{version}"], cwd=to)  # which downloads and unpacks it
+        registry = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo")) / "registry" / "src"
+        shutil.copytree(next(registry.glob(f"*/{name}-{version}")), to / name)
+
+    return _once(f"{name}-{version}", unpack)
+
+
+def sdist(name: str, version: str) -> Path:
+    """The files of a source package from PyPI."""
+
+    def unpack(to: Path) -> None:
+        words = ["download", "--no-deps", f"--no-binary={name}", f"{name}=={version}"]
+        check([sys.executable, "-m", "pip", *words], cwd=to)
+        shutil.unpack_archive(next(to.iterdir()), to)
+
+    return _once(f"{name}-{version}", unpack)

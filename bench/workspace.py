@@ -47,6 +47,13 @@ def fresh_folder(path: Path) -> Path:
     return path
 
 
+def commit_all(folder: Path) -> None:
+    """Makes the folder a repository with one commit."""
+    git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+    for words in (["init", "-q"], ["add", "--all", "--force"], ["commit", "-qm", "base"]):
+        check([*git, *words], cwd=folder)
+
+
 def remembered(key: str, measure: Callable[[], Result]) -> Result:
     """The stored result for `key`; measured and stored first if there is none."""
     path = RESULTS / f"{key}.json"

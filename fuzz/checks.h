@@ -1,6 +1,5 @@
 /* What fuzzgate's own harnesses have in common. */
-#ifndef FUZZGATE_FUZZ_CHECKS_H
-#define FUZZGATE_FUZZ_CHECKS_H
+#pragma once
 
 #include "base/error.h"
 #include "base/text.h"
@@ -12,5 +11,3 @@
 static inline bool is_explained(bool ok, const struct error *error) {
     return ok || (error->usage && *error->message);
 }
-
-#endif

@@ -1,8 +1,12 @@
 /* fuzzgate.yaml and known.yaml. */
 #include "checks.h"
 
-#include "catalog/config.h"
-#include "catalog/known.h"
+#include "config/config.h"
+#include "config/discover.h"
+#include "config/known.h"
+
+/* The real one starts the model's player, and would link most of the program. */
+const struct kind_discovery model_discovery;
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct arena arena = {0};

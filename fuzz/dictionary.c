@@ -1,7 +1,7 @@
 /* Dictionaries. */
 #include "checks.h"
 
-#include "catalog/dictionary.h"
+#include "config/dictionary.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct arena arena = {0};

@@ -1,7 +1,7 @@
 /* What `git diff` prints. */
 #include "checks.h"
 
-#include "catalog/patch.h"
+#include "config/patch.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct arena arena = {0};

@@ -1,19 +1,19 @@
 /* What other engines print, and the files of inputs that are more than bytes. */
 #include "checks.h"
 
-#include "corpus/go_input.h"
 #include "corpus/sequence.h"
-#include "drivers/progress.h"
+#include "kinds/go/input.h"
+#include "runner/progress.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct arena arena = {0};
     struct progress progress = {0};
     struct buffer file = {0}, bytes = {0}, again = {0};
-    struct go_value value;
+    struct input_value value;
     for (struct bytes rest = INPUT, line; bytes_next_line(&rest, &line);) {
         progress_of_libfuzzer(&progress, line);
         progress_of_honggfuzz(&progress, line);
-        progress_of_go(&progress, line);
+        go_read_progress(&progress, line);
     }
     progress_of_afl(&progress, INPUT, 0);
     bool has_number = bytes_until(INPUT, "123456789").size < size;

@@ -1,4 +1,4 @@
-/* The ledger comment of a pull request, which other gates and people write to. */
+/* The comment of a pull request, which other gates and people write to. */
 #include "checks.h"
 
 #include "report/comment.h"
@@ -6,16 +6,14 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct arena arena = {0};
     struct buffer once = {0}, twice = {0};
-    json_t *receipt =
-        json_pack("{s:s, s:s, s:s, s:s, s:s}", "run", "r1", "verdict", "pass", "reason", "clean",
-                  "evidence", "method:native", "next", "benchmarks");
-    if (comment_update(arena_copy(&arena, INPUT), receipt, &once)) {
+    const struct receipt *receipt =
+        &(struct receipt){"r1", {VERDICT_PASS, {"clean"}}, "method:native", "benchmarks"};
+    if (comment_update(arena_copy(&arena, INPUT), receipt, NULL, &once)) {
         FUZZGATE_CHECK("has-our-row", bytes_contain(buffer_view(&once), "| fuzz | pass |"));
         FUZZGATE_CHECK("publishing-twice-changes-nothing",
-                       comment_update(buffer_text(&once), receipt, &twice) &&
+                       comment_update(buffer_text(&once), receipt, NULL, &twice) &&
                            bytes_equal(buffer_view(&once), buffer_view(&twice)));
     }
-    json_decref(receipt);
     buffer_release(&once);
     buffer_release(&twice);
     arena_release(&arena);

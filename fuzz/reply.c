@@ -5,16 +5,12 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct arena arena = {0};
-    enum ending ending;
-    struct buffer input = {0};
-    const json_t *item;
-    json_t *reply = reply_parse(arena_copy(&arena, INPUT), &ending);
-    FUZZGATE_CHECK("ending", (reply != NULL) == (ending == ENDING_USABLE));
-    JSON_EACH(item, json_object_get(reply, "inputs"))
-        FUZZGATE_CHECK("inputs-come-from-the-reply",
-                       reply_input(item, &input) || input.size <= size);
-    json_decref(reply);
-    buffer_release(&input);
+    struct reply reply;
+    enum ending ending = reply_read(&arena, arena_copy(&arena, INPUT), &reply);
+    FUZZGATE_CHECK("ending", ending == ENDING_USABLE ||
+                                 !(reply.inputs.count + reply.words.count + reply.reports.count));
+    FOR_EACH(input, reply.inputs)
+        FUZZGATE_CHECK("inputs-come-from-the-reply", input->fault || input->bytes.size <= size);
     arena_release(&arena);
     return 0;
 }

@@ -1,7 +1,8 @@
 /* A model's traces, and the replies of its implementations. */
 #include "checks.h"
 
-#include "model/steps.h"
+#include "kinds/model/player/steps.h"
+#include "kinds/model/player/value_text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct arena arena = {0};

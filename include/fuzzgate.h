@@ -30,6 +30,9 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *data1, size_t size1, const uint8
 /* Supplied by the engine: its own mutations, for use inside a custom mutator. */
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 
+/* For a harness with its own main: starts the engine, which calls `harness` with each input. */
+int LLVMFuzzerRunDriver(int *argc, char ***argv, int (*harness)(const uint8_t *data, size_t size));
+
 #ifdef FUZZGATE_EXPORT /* for callers in other languages */
 #define FUZZGATE_API __attribute__((weak))
 #else
@@ -119,6 +122,20 @@ int fuzzgate_libc_close(int fd) FUZZGATE_LIBC(close);
 void *fuzzgate_libc_mmap(void *at, size_t size, int access, int flags, int fd, long offset)
     FUZZGATE_LIBC(mmap);
 
+/* The native engine has a copy of stderr, which a harness may have silenced. */
+#ifdef __ELF__
+__attribute__((weak)) int fuzzgate_check_log(const char *name);
+#endif
+
+FUZZGATE_PRIVATE int fuzzgate_log(const char *name) {
+#ifdef __ELF__
+    if (fuzzgate_check_log)
+        return fuzzgate_check_log(name);
+#endif
+    (void)name;
+    return 2;
+}
+
 FUZZGATE_PRIVATE struct fuzzgate_figure *fuzzgate_table(void) {
     enum { read_write = 2, readable_writable = 3, shared = 1 };
     static struct fuzzgate_figure own[FUZZGATE_FIGURES], *table;
@@ -202,7 +219,8 @@ FUZZGATE_PRIVATE void fuzzgate_note(const char *name, double value) {
         ;
     if (!limited || (fuzzgate_oddity(value) < 2 && value >= figure->least && value <= figure->most))
         return;
-    fuzzgate_libc_dprintf(2, "\n" FUZZGATE_CHECK_TAG "%s: %.9g is outside its limits, %g to %g\n",
+    fuzzgate_libc_dprintf(fuzzgate_log(name),
+                          "\n" FUZZGATE_CHECK_TAG "%s: %.9g is outside its limits, %g to %g\n",
                           name, value, figure->least, figure->most);
     __builtin_abort();
 }
@@ -224,15 +242,18 @@ FUZZGATE_PRIVATE void fuzzgate_compare(const char *name, const void *a, const vo
                y = floats ? (double)((const float *)b)[i] : ((const double *)b)[i];
         if (fuzzgate_near(x, y, tolerance))
             continue;
-        fuzzgate_libc_dprintf(2, "\n" FUZZGATE_CHECK_TAG "%s: %.*g and %.*g differ by more than %g",
+        fuzzgate_libc_dprintf(fuzzgate_log(name),
+                              "\n" FUZZGATE_CHECK_TAG "%s: %.*g and %.*g differ by more than %g",
                               name, floats ? 9 : 17, x, floats ? 9 : 17, y, tolerance);
-        fuzzgate_libc_dprintf(2, count > 1 ? ", at index %lu\n" : "\n", (unsigned long)i);
+        fuzzgate_libc_dprintf(fuzzgate_log(name), count > 1 ? ", at index %lu\n" : "\n",
+                              (unsigned long)i);
         __builtin_abort();
     }
 }
 
 FUZZGATE_API void fuzzgate_fail(const char *name, const char *detail) {
-    fuzzgate_libc_dprintf(2, "\n" FUZZGATE_CHECK_TAG "%.200s: %.500s\n", name, detail);
+    fuzzgate_libc_dprintf(fuzzgate_log(name), "\n" FUZZGATE_CHECK_TAG "%.200s: %.500s\n", name,
+                          detail);
     __builtin_abort();
 }
 

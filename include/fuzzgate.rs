@@ -3,10 +3,16 @@
 #![allow(dead_code, unexpected_cfgs, unused_imports, unused_macros)]
 
 use std::fmt::Display;
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::io::FromRawFd;
 
 /// Ends the process with a finding of the class `check`.
 pub fn fail(name: &str, detail: impl Display) -> ! {
-    eprintln!("\n==fuzzgate check== {name}: {detail}");
+    let message = format!("\n==fuzzgate check== {name}: {detail}\n");
+    // The native engine has a copy of stderr, which the harness may have silenced.
+    let log = unsafe { File::from_raw_fd(engine::fuzzgate_check_log(terminated(name).as_ptr())) };
+    let _ = (&log).write_all(message.as_bytes());
     std::process::abort()
 }
 
@@ -81,6 +87,7 @@ mod engine {
         pub fn fuzzgate_metric(name: *const u8, value: f64);
         pub fn fuzzgate_count(name: *const u8, accepted: i32);
         pub fn fuzzgate_reach(name: *const u8);
+        pub fn fuzzgate_check_log(name: *const u8) -> i32;
     }
 }
 
@@ -89,4 +96,7 @@ mod engine {
     pub unsafe fn fuzzgate_metric(_name: *const u8, _value: f64) {}
     pub unsafe fn fuzzgate_count(_name: *const u8, _accepted: i32) {}
     pub unsafe fn fuzzgate_reach(_name: *const u8) {}
+    pub unsafe fn fuzzgate_check_log(_name: *const u8) -> i32 {
+        2
+    }
 }

@@ -1,6 +1,7 @@
-"""Runs inputs through an Atheris harness under coverage.py: HARNESS LIST REPORT.
+"""Runs inputs through an Atheris harness under coverage.py: HARNESS LIST REPORT ROOT.
 
-LIST has the paths of the inputs, each ended by a NUL. REPORT gets lcov's format.
+LIST has the paths of the inputs, each ended by a NUL. REPORT gets lcov's format, with paths
+relative to ROOT, which is where the links in the working folder lead.
 """
 
 import contextlib
@@ -13,7 +14,9 @@ from typing import Any, NoReturn
 import atheris
 import coverage
 
-harness, listing, report = sys.argv[1:]
+harness, listing, report, root = sys.argv[1:]
+working_folder = os.getcwd()
+os.chdir(root)
 measure = coverage.Coverage(
     data_file=None, config_file=False, branch=True, include=["./*"], omit=["*/site-packages/*"]
 )
@@ -30,6 +33,7 @@ def fuzz() -> NoReturn:
             with contextlib.suppress(Exception, SystemExit), open(path, "rb") as file:
                 functions[-1](file.read())
     measure.stop()
+    os.chdir(root)
     measure.lcov_report(outfile=report, ignore_errors=True)
     os._exit(0)
 
@@ -42,4 +46,5 @@ atheris.instrument_all = lambda: None
 sys.argv = [harness]
 sys.path[0] = os.path.dirname(os.path.abspath(harness))
 measure.start()
+os.chdir(working_folder)
 runpy.run_path(harness, run_name="__main__")

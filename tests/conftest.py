@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -51,8 +52,12 @@ class Result:
 
     @property
     def finding(self):
-        assert len(self.findings) == 1, self.out
-        return self.findings[0]
+        """A memory error can also kill the fast build many inputs later, past all replaying."""
+        found = self.findings
+        if any((one["class"], one["status"]) == ("memory", "new") for one in found):
+            found = [one for one in found if (one["status"], one["build"]) != ("flaky", "fast")]
+        assert len(found) == 1, self.out
+        return found[0]
 
     def target(self, name="t"):
         return next(target for target in self.json["targets"] if target["name"] == name)
@@ -156,11 +161,11 @@ class Project:
         return self.git("rev-parse", "HEAD")
 
     def processes(self):
-        """Those that work in the project's folder, or under it, and have not ended."""
+        """Those that work in the project's folder or a mirror of it, and have not ended."""
         found = []
         for entry in Path("/proc").glob("[0-9]*"):
             try:
-                if (entry / "cwd").readlink().is_relative_to(self.root):
+                if re.search(f"{re.escape(str(self.root))}($|[/~])", os.readlink(entry / "cwd")):
                     found.append(int(entry.name))
             except OSError:
                 continue
@@ -185,6 +190,14 @@ class Campaign:
 
     def wait(self, code=0):
         return self("wait", "--json", code=code)
+
+
+def process_words(pid, file="cmdline"):
+    """Its arguments or its variables. A process may end at any moment, and then has none."""
+    try:
+        return Path(f"/proc/{pid}/{file}").read_bytes().split(b"\0")
+    except OSError:
+        return []
 
 
 def wait_for(condition, seconds=60, pause=0.01):
@@ -239,4 +252,4 @@ def any_compiler(request):
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if reporter and any(reporter.stats.get(kind) for kind in ("skipped", "xfailed")):
-        session.exitstatus = pytest.ExitCode.USAGE_ERROR  # which no second try mends
+        session.exitstatus = pytest.ExitCode.USAGE_ERROR

@@ -245,8 +245,9 @@ def hostile_run(project):
         name="u",
         above=f'int LLVMFuzzerInitialize(int *c, char ***v) {{ fputs("{text}", stderr); exit(1); }}',
     )
+    project.seed("four")
     project.commit()
-    return project.run("--coverage", time=3, code=1)
+    return project.run("--coverage", "--runs", 200, time=60, code=1)
 
 
 def assert_inert(text):
@@ -274,3 +275,10 @@ def against_the_base(project, target, fix, line):
     }
     assert line in reached
     assert entry["functions"]["covered"] == 1
+
+
+def marker(project):
+    """The keys that give a harness one file, named by $MARKER, which all its processes share."""
+    folder = project.root.parent / "markers"
+    folder.mkdir(exist_ok=True)
+    return {"writable": [str(folder)], "env": {"MARKER": str(folder / "marker")}}

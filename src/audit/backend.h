@@ -1,57 +1,51 @@
 /* Calls to a language model: a command or an OpenAI-compatible endpoint, under one contract. */
-#ifndef FUZZGATE_AUDIT_BACKEND_H
-#define FUZZGATE_AUDIT_BACKEND_H
+#pragma once
 
+#include "audit/reply.h"
 #include "base/json.h"
-#include "base/process.h"
-#include "catalog/config.h"
+#include "config/config.h"
+#include "os/process.h"
 
-struct line_out {
+struct connection {
     const struct audit_settings *settings;
-    const char *key;    /* may be NULL */
-    const char *helper; /* ask-endpoint */
-    bool unconstrained; /* the endpoint has refused a schema */
+    const char *key;       /* may be NULL */
+    const char *helper;    /* ask-endpoint */
+    const char *folder;    /* where a command runs; NULL for our own */
+    uint64_t reply_tokens; /* the present limit of a reply */
+    /* What the endpoint has shown: it refuses a schema; it refuses the name `max_tokens`. */
+    bool unconstrained, wants_completion_tokens;
 };
 
-enum ending {
-    ENDING_USABLE,
-    ENDING_TIMED_OUT,
-    ENDING_RATE_LIMITED,
-    ENDING_CUT_OFF,
-    ENDING_MALFORMED,
-    ENDING_FAILED,
-    ENDING_REFUSED,
-    ENDING_COUNT
+struct prompt {
+    const char *text; /* NULL if there is none */
+    enum reply_form form;
 };
-extern const char *const ending_names[];
 
-struct heard {
+struct call_result {
     enum ending ending;
     const char *text; /* the reply, or why there is none; never with the key in it */
     double pause;     /* that a rate limit asks for; may be 0 */
     uint64_t tokens;  /* by the provider's count; may be 0 */
+    bool adapted;     /* the next request differs in what made this one fail */
 };
 
 /* Refuses a backend that is missing or unsafe, and takes its key out of our environment. */
-MUST_USE bool backend_open(struct line_out *line, struct arena *arena,
+MUST_USE bool backend_open(struct connection *link, struct arena *arena,
                            const struct audit_settings *settings, bool dry, struct error *error);
-const char *backend_name(const struct line_out *line, struct arena *arena);
+const char *backend_name(const struct connection *link, struct arena *arena);
 /* The very bytes that it is sent. */
-const char *backend_request(const struct line_out *line, struct arena *arena, const char *prompt);
+const char *backend_request(const struct connection *link, struct arena *arena,
+                            struct prompt prompt);
 
 /* A command's stderr goes to `errors`. */
-MUST_USE bool backend_call(const struct line_out *line, struct task *task, const char *prompt,
+MUST_USE bool backend_call(const struct connection *link, struct task *task, struct prompt prompt,
                            int errors, struct error *error);
-struct heard backend_answer(struct line_out *line, struct arena *arena, const struct task *task);
+struct call_result backend_answer(struct connection *link, struct arena *arena,
+                                  const struct task *task);
 /* `text`, without the key. */
-const char *backend_mask(const struct line_out *line, struct arena *arena, struct bytes text);
+const char *backend_mask(const struct connection *link, struct arena *arena, struct bytes text);
+/* Why a call gave nothing, for a person. */
+const char *backend_failure(struct arena *arena, struct call_result result);
 
-/* reply.c. New: the object in a reply, bare or in a code fence. NULL, with why, if there is none.
- */
-json_t *reply_parse(const char *text, enum ending *ending);
-/* New: what the endpoint is asked to keep to. */
-json_t *reply_schema(void);
-/* NULL, or why it is no input. */
-const char *reply_input(const json_t *item, struct buffer *input);
-
-#endif
+/* An estimate, for a provider that gives no count. */
+uint64_t tokens_of(const char *text);

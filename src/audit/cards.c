@@ -1,253 +1,216 @@
-/* Ranks what inputs have not reached into cards, and leases those to callers. */
-#include "audit/audit.h"
+#include "audit/cards.h"
 
+#include "audit/history.h"
 #include "base/digest.h"
 #include "base/files.h"
-#include "base/lock.h"
 #include "base/text.h"
-#include "base/units.h"
-#include "corpus/folder.h"
-#include "coverage/sheet.h"
-#include "triage/signature.h"
 
-#include <stdlib.h>
+#include <time.h>
 
 enum {
     FRONTIER_CARDS = 64,
     MAX_DRY = 2,
     CHANGED_WEIGHT = 1000000,
+    REVIEW_WEIGHT = 2 * CHANGED_WEIGHT,
     LEASE_SPARE_SECONDS = 300,
     MAX_RETRIES = 4
 };
 
-struct subject *subject_of(const struct audit *audit, const json_t *card) {
-    for (size_t i = 0; i < audit->subjects.count; i++)
-        if (json_text_is(card, "target", audit->subjects.items[i].entrant->target->name) &&
-            entrant_is_fit(audit->subjects.items[i].entrant))
-            return &audit->subjects.items[i];
-    return NULL;
-}
-
-void subject_measure(struct audit *audit, struct subject *subject, double deadline) {
-    struct arena arena = {0};
-    struct strings all = {0}, fresh = {0};
-    struct error error;
-    /* With no input at all, the empty one shows where the first branches are. */
-    if (subject->entrant->target->kind != KIND_GO)
-        strings_add(&arena, &all, "/dev/null");
-    strings_extend(&arena, &all, subject->entrant->seeds);
-    ledger_note(&audit->gate->ledger,
-                corpus_inherited(&arena, subject->entrant->corpus_folder,
-                                 subject->entrant->build.corpus, &all, &error),
-                &error);
-    for (size_t i = 0; i < all.count; i++)
-        if (!json_object_get(subject->measured, all.items[i]))
-            strings_add(&arena, &fresh, all.items[i]);
-    uint64_t before = subject->gauge.ran;
-    subject->gauge.pastime = subject->entrant->triage.probe.pastime;
-    if (fresh.count)
-        subject->reached = gauge_feed(&subject->gauge, fresh, deadline);
-    for (size_t i = 0; i < fresh.count && i < subject->gauge.ran - before; i++)
-        json_object_set_new_nocheck(subject->measured, fresh.items[i], json_true());
-    arena_release(&arena);
-}
-
-struct drafts {
-    struct arena arena;
-    json_t **items;
-    size_t count, capacity;
-};
-
-/* Its id outlasts edits that only move lines. Another model gets its own chance. */
-static json_t *draft(struct audit *audit, struct drafts *drafts, const struct subject *subject,
-                     const char *kind, const char *file, uint64_t line, uint64_t weight) {
-    struct arena arena = {0};
-    struct bytes rest = file_contents(&arena, file, SOURCE_MAX_BYTES), text = bytes_of(""),
-                 before = text;
-    if (*file && !json_is_true(json_object_get(audit->files, file))) {
-        json_object_set_new_nocheck(audit->withheld, file, json_true());
-        arena_release(&arena);
+/* Adds a card to the ranking, and returns it; NULL if its file may not be sent. The id comes from
+ * the text of the line, so it outlasts edits that only move lines, and differs for each model. */
+static struct card *add_card(struct audit *audit, struct card card) {
+    if (*card.file && !map_number(&audit->files, card.file)) {
+        map_add(&audit->withheld, card.file);
         return NULL;
     }
-    for (uint64_t number = 0; number < line; number++) {
-        before = text;
-        bytes_next_line(&rest, &text);
-    }
-    const char *model = audit->settings.backend.model;
+    SCOPED(arena) arena = {0};
+    struct bytes text = file_contents(&arena, card.file, SOURCE_MAX_BYTES);
     const char *key =
-        arena_printf(&arena, "%s %s %s %s %s\n%s", backend_name(&audit->line, &arena),
-                     model ? model : "", subject->entrant->target->name, file,
-                     arena_copy(&arena, bytes_trim(before)), arena_copy(&arena, bytes_trim(text)));
-    json_t *card =
-        json_pack("{s:s%, s:s, s:s}", "id", digest_sha256(bytes_of(key)).hex, (size_t)ID_DIGITS,
-                  "target", subject->entrant->target->name, "kind", kind);
-    json_put_text(card, "file", *file ? file : NULL);
-    if (line)
-        json_put_count(card, "line", line);
-    json_put_count(card, "weight", weight);
-    *LIST_PUSH(&drafts->arena, drafts) = card;
-    arena_release(&arena);
-    return card;
+        arena_printf(&arena, "%s %s %s %s %s\n%s%s", backend_name(&audit->link, &arena),
+                     or_empty(audit->settings.backend.model), card.target, card.file,
+                     arena_copy(&arena, text_line(text, card.line - !!card.line)),
+                     arena_copy(&arena, text_line(text, card.line)), or_empty(card.about));
+    card.id = card.id ? card.id
+                      : arena_printf(&audit->ranking_arena, "%.*s", ID_DIGITS,
+                                     digest_sha256(bytes_of(key)).hex);
+    card.about = arena_text(&audit->ranking_arena, card.about);
+    card.file = arena_text(&audit->ranking_arena, card.file);
+    return memcpy(LIST_PUSH(&audit->ranking_arena, &audit->ranking), &card, sizeof card);
 }
 
-static void draft_changed_lines(struct audit *audit, struct drafts *drafts,
-                                const struct subject *subject) {
-    json_t *changed = sheet_changed(subject->gauge.sheet, &audit->gate->change), *item,
-           *card = NULL;
-    JSON_EACH(item, json_object_get(changed, "unreached"))
-        if (card && json_text_is(card, "file", json_text(item, "file")) &&
-            json_count(card, "last_line") + 2 >= json_count(item, "line")) {
-            json_put_count(card, "last_line", json_count(item, "line"));
-            json_put_count(card, "weight", json_count(card, "weight") + 1);
-        } else if ((card = draft(audit, drafts, subject, "changed", json_text(item, "file"),
-                                 json_count(item, "line"), CHANGED_WEIGHT))) {
-            json_put_count(card, "last_line", json_count(item, "line"));
+static void add_changed_lines(struct audit *audit, const char *target,
+                              const struct coverage_map *map) {
+    struct changed_coverage changed =
+        coverage_map_changed(&audit->ranking_arena, map, &audit->gate->change);
+    struct card *card = NULL;
+    FOR_EACH(one, changed.unreached)
+        if (card && strcmp(card->file, one->file) == 0 && card->last_line + 2 >= one->line) {
+            card->last_line = one->line;
+            card->weight++;
+        } else {
+            card = add_card(audit, (struct card){NULL, target, CARD_CHANGED, one->file, one->line,
+                                                 one->line, CHANGED_WEIGHT});
         }
-    json_decref(changed);
 }
 
-/* Go and Python have no frontier: there, the stretches of lines that nothing reached have to do. */
-static void draft_gaps(struct audit *audit, struct drafts *drafts, const struct subject *subject) {
-    json_t *files = sheet_files(subject->gauge.sheet), *file;
-    JSON_EACH(file, files)
-        for (const char *at = json_text(file, "unreached");
-             *at && *json_text(file, "reached") && drafts->count < (size_t)FRONTIER_CARDS * 16;) {
-            char *end;
-            uint64_t first = strtoull(at, &end, 10),
-                     last = *end == '-' ? strtoull(end + 1, &end, 10) : first;
-            json_t *card = draft(audit, drafts, subject, "lines", json_text(file, "path"), first,
-                                 last - first + 1);
-            if (card)
-                json_put_count(card, "last_line", last);
-            at = end + (*end != '\0');
-        }
-    json_decref(files);
+/* Adds a card for each range of unreached lines, if inputs have reached some of the file. */
+static void add_unreached_lines(struct audit *audit, const char *target,
+                                const struct coverage_map_file *file) {
+    struct coverage_map_items lines = file->of[ITEM_LINE];
+    bool entered = false;
+    for (size_t i = 0; i < lines.count; i++)
+        entered |= lines.items[i].reached;
+    for (size_t first = 0, last;
+         entered && first < lines.count && audit->ranking.count < (size_t)FRONTIER_CARDS * 16;
+         first = last + 1) {
+        last = coverage_map_range_end(lines, first);
+        if (!lines.items[first].reached)
+            add_card(audit,
+                     (struct card){NULL, target, CARD_LINES, file->path, lines.items[first].line,
+                                   lines.items[last].line, last - first + 1});
+    }
+}
+
+static void add_history(struct audit *audit, struct subject *subject) {
+    SCOPED(arena) arena = {0};
+    const char *target = subject->run->target->name;
+    struct findings findings = {0};
+    audit_note(audit,
+               finding_store_all(&audit->gate->finding_store, &arena, &findings, &audit->error));
+    if (!subject->has_fixes) {
+        SCOPED(excerpts) lasting = excerpts_open(audit, &audit->arena, target);
+        subject->fixes = history_fixes(&lasting);
+        subject->has_fixes = true;
+    }
+    FOR_EACH(card, subject->fixes)
+        add_card(audit, *card);
+    if (!findings.count)
+        return;
+    SCOPED(excerpts) excerpts = excerpts_open(audit, &arena, target);
+    struct cards variants = history_variants(&excerpts, findings);
+    FOR_EACH(card, variants)
+        add_card(audit, *card);
+}
+
+static void add_cards_of(struct audit *audit, struct subject *subject, double deadline) {
+    const char *target = subject->run->target->name;
+    struct coverage_run *coverage_run = &subject->coverage_run;
+    add_card(audit, (struct card){NULL, target, CARD_TARGET, ""});
+    if (audit->direct)
+        return;
+    FOR_EACH(report, audit->reports)
+        if (report->state == REPORT_UNREVIEWED && strcmp(report->target, target) == 0)
+            add_card(audit,
+                     (struct card){report->id, target, CARD_REVIEW, report->file, report->line,
+                                   .weight = REVIEW_WEIGHT, .about = report->text});
+    subject_measure(audit, subject, deadline);
+    coverage_run_read(coverage_run, FRONTIER_CARDS);
+    if (!coverage_run_has_results(coverage_run))
+        return;
+    FOR_EACH(one, coverage_run->frontier)
+        add_card(audit, (struct card){NULL, target, CARD_BRANCH, one->file, one->line,
+                                      .weight = one->hidden_lines});
+    /* Only the native engine's counters give a frontier. */
+    for (size_t i = 0; !coverage_run->marks && i < coverage_run->map.count; i++)
+        add_unreached_lines(audit, target, coverage_run->map.items[i]);
+    if (audit->gate->change.commit)
+        add_changed_lines(audit, target, &coverage_run->map);
+    add_history(audit, subject);
 }
 
 static int by_weight(const void *left, const void *right) {
-    const json_t *a = *(json_t *const *)left, *b = *(json_t *const *)right;
-    int order = strcmp(json_text(a, "target"), json_text(b, "target"));
-    order = order ? order : strcmp(json_text(a, "file"), json_text(b, "file"));
-    order = order ? order
-                  : (json_count(a, "line") > json_count(b, "line")) -
-                        (json_count(a, "line") < json_count(b, "line"));
-    return json_count(a, "weight") == json_count(b, "weight")  ? order
-           : json_count(a, "weight") > json_count(b, "weight") ? -1
-                                                               : 1;
+    const struct card *a = left, *b = right;
+    if (a->weight != b->weight)
+        return a->weight > b->weight ? -1 : 1;
+    int order = strcmp(a->target, b->target);
+    order = order ? order : strcmp(a->file, b->file);
+    return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
 void cards_rank(struct audit *audit, double deadline) {
-    struct drafts drafts = {0};
-    json_t *entry, *ids = json_object();
-    for (struct subject *subject = audit->subjects.items; subject < LIST_END(&audit->subjects);
-         subject++) {
-        if (!entrant_is_fit(subject->entrant))
-            continue;
-        draft(audit, &drafts, subject, "target", "", 0, 0);
-        if (audit->direct)
-            continue;
-        subject_measure(audit, subject, deadline);
-        gauge_read(&subject->gauge, FRONTIER_CARDS);
-        if (!gauge_has_figures(&subject->gauge))
-            continue;
-        JSON_EACH(entry, subject->gauge.frontier)
-            draft(audit, &drafts, subject, "branch", json_text(entry, "file"),
-                  json_count(entry, "line"), json_count(entry, "hidden_lines"));
-        if (!subject->gauge.frontier)
-            draft_gaps(audit, &drafts, subject);
-        if (audit->gate->change.commit)
-            draft_changed_lines(audit, &drafts, subject);
+    struct cards *ranking = &audit->ranking;
+    SCOPED(map) ids = {0};
+    arena_release(&audit->ranking_arena);
+    *ranking = (struct cards){0};
+    FOR_EACH(one, audit->subjects)
+        if (target_run_is_fit(one->run))
+            add_cards_of(audit, one, deadline);
+    LIST_SORT(*ranking, by_weight);
+    size_t kept = 0;
+    for (size_t i = 0; i < ranking->count; i++)
+        if (map_add(&ids, ranking->items[i].id))
+            ranking->items[kept++] = ranking->items[i];
+    ranking->count = kept;
+}
+
+void card_return(struct audit *audit, struct card *card) {
+    card->history.lease = (struct lease){0};
+    card->history.last_run = audit->gate->id;
+    audit->metrics.cards_dropped += card->history.dry == MAX_DRY && !audit->direct;
+    audit_store(audit, COLLECTION_CARDS, card_fields, card);
+}
+
+/* A lease ends when its time is up, or when the audit that took it has ended. */
+static bool is_leased(const char *state, struct lease lease) {
+    if (!lease.run || lease.until <= (uint64_t)time(NULL))
+        return false;
+    SCOPED(arena) arena = {0};
+    return lock_is_held(arena_printf(&arena, "%s/runs/%s/audit.lock", state, lease.run));
+}
+
+bool card_add_history(const struct audit *audit, struct card *card, struct cards stored) {
+    struct card_history *history = &card->history;
+    for (size_t i = 0; i < stored.count; i++)
+        if (strcmp(stored.items[i].id, card->id) == 0)
+            *history = stored.items[i].history;
+    /* The card of a whole target, or of a review, is open again in each run. */
+    if ((card->kind == CARD_TARGET || card->kind == CARD_REVIEW) &&
+        (audit->direct || !history->last_run || strcmp(history->last_run, audit->gate->id) != 0)) {
+        history->judged = false;
+        history->dry = history->question_rounds = 0;
     }
-    if (drafts.count)
-        qsort((void *)drafts.items, drafts.count, sizeof *drafts.items, by_weight);
-    json_array_clear(audit->ranking);
-    for (size_t i = 0; i < drafts.count; i++) {
-        if (!json_object_get(ids, json_text(drafts.items[i], "id")))
-            json_array_append(audit->ranking, drafts.items[i]);
-        json_object_set_new(ids, json_text(drafts.items[i], "id"), drafts.items[i]);
-    }
-    json_decref(ids);
-    arena_release(&drafts.arena);
+    return history->dry < (card->kind == CARD_REVIEW ? 1 : MAX_DRY);
 }
 
-void card_save(struct audit *audit, json_t *card) {
-    struct error error;
-    ledger_note(&audit->gate->ledger,
-                store_put(audit->gate->ledger.store, SHELF_CARDS, card, &error), &error);
+/* Cards with fewer of these go first, whatever their weight. */
+static uint64_t turns_had(const struct audit *audit, const struct card *card) {
+    return audit->direct ? card->history.asked : card->history.dry;
 }
 
-void card_return(struct audit *audit, json_t *card) {
-    json_object_del(card, "lease");
-    json_put_text(card, "last_run", audit->gate->id);
-    audit->cards_dropped += json_count(card, "dry") == MAX_DRY && !audit->direct;
-    card_save(audit, card);
-    json_decref(card);
-}
-
-/* A lease ends with its time, or with the audit that took it. */
-static bool is_leased(const struct audit *audit, const json_t *card) {
-    const json_t *lease = json_object_get(card, "lease");
-    struct arena arena = {0};
-    const char *path = arena_printf(&arena, "%s/runs/%s/audit.lock", audit->gate->project->state,
-                                    json_text(lease, "run"));
-    bool due = json_count(lease, "until") > (uint64_t)time(NULL) && path_exists(path);
-    int lock = due ? lock_take(path, 0) : LOCK_FAILED;
-    lock_release(lock);
-    arena_release(&arena);
-    return due && lock < 0;
-}
-
-/* That of a whole target is open again in each run. */
-json_t *card_with_past(const struct audit *audit, const json_t *card, const json_t *stored) {
-    json_t *merged = json_deep_copy(card), *before;
-    JSON_EACH(before, stored)
-        if (json_text_is(before, "id", json_text(card, "id")))
-            json_object_update_missing(merged, before);
-    if (json_text_is(card, "kind", "target") &&
-        (audit->direct || !json_text_is(merged, "last_run", audit->gate->id)))
-        json_object_del(merged, "dry");
-    if (json_count(merged, "dry") < MAX_DRY)
-        return merged;
-    json_decref(merged);
-    return NULL;
-}
-
-/* One that was dry waits for those that were not. */
-static json_t *best_card(struct audit *audit, json_t *stored) {
-    const char *turn = audit->direct ? "asked" : "dry";
-    json_t *card, *best = NULL;
-    JSON_EACH(card, stored)
-        if (json_object_get(card, "reply") && subject_of(audit, card) && !is_leased(audit, card))
-            return json_incref(card);
-    JSON_EACH(card, audit->ranking) {
-        json_t *merged = card_with_past(audit, card, stored);
-        if (merged && (!best || json_count(merged, turn) < json_count(best, turn)) &&
-            !is_leased(audit, merged)) {
-            json_decref(best);
-            best = json_incref(merged);
-        }
-        json_decref(merged);
+/* Its id is NULL if there is none. */
+static struct card best_card(const struct audit *audit, struct cards stored) {
+    const char *state = audit->gate->project->state;
+    struct card best = {0};
+    FOR_EACH(card, stored)
+        if (card->history.reply && subject_of(audit, card->target) &&
+            !is_leased(state, card->history.lease))
+            return *card;
+    for (size_t i = 0; i < audit->ranking.count; i++) {
+        struct card card = audit->ranking.items[i];
+        if (card_add_history(audit, &card, stored) &&
+            (!best.id || turns_had(audit, &card) < turns_had(audit, &best)) &&
+            !is_leased(state, card.history.lease))
+            best = card;
     }
     return best;
 }
 
-json_t *cards_lease(struct audit *audit) {
-    struct ledger *ledger = &audit->gate->ledger;
-    struct arena arena = {0};
-    struct error error;
-    json_t *stored;
-    int lock = lock_take_brief(path_join(&arena, ledger->project->state, "cards.lock"));
-    ledger_note(ledger, store_get(ledger->store, SHELF_CARDS, "", &stored, &error), &error);
-    json_t *card = best_card(audit, stored);
+struct card *cards_lease(struct audit *audit, struct arena *arena) {
+    SCOPED(arena) scratch = {0};
+    struct lock lock = {0};
+    audit_note(audit,
+               lock_acquire(&lock, path_join(&scratch, audit->gate->project->state, "cards.lock"),
+                            &audit->error));
+    struct card best =
+        lock.held ? best_card(audit, audit_stored_cards(audit, &scratch)) : (struct card){0};
+    struct card *card = best.id ? arena_take(arena, sizeof *card) : NULL;
     if (card) {
-        json_int_t until =
-            time(NULL) + (json_int_t)(MAX_RETRIES * audit->settings.timeout) + LEASE_SPARE_SECONDS;
-        json_object_set_new(card, "lease",
-                            json_pack("{s:s, s:I}", "run", audit->gate->id, "until", until));
-        card_save(audit, card);
+        uint64_t seconds = (uint64_t)(MAX_RETRIES * audit->settings.timeout) + LEASE_SPARE_SECONDS;
+        best.history.lease = (struct lease){audit->gate->id, (uint64_t)time(NULL) + seconds};
+        audit_store(audit, COLLECTION_CARDS, card_fields, &best);
+        json_auto_t *object = fields_write(json_object(), card_fields, &best);
+        fields_read(arena, object, card_fields, card); /* a deep copy */
     }
-    lock_release(lock);
-    json_decref(stored);
-    arena_release(&arena);
+    lock_close(&lock);
     return card;
 }

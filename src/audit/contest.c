@@ -1,15 +1,15 @@
-/* Whether the model is worth its cost. Each arm starts from a copy of the corpus, in a state of its
- * own. What it has saved when its box ends is all that the judge sees of it. */
-#include "audit/audit.h"
+#include "audit/contest.h"
 
-#include "base/events.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "corpus/folder.h"
 #include "coverage/summary.h"
 #include "gate/join.h"
-#include "triage/sweep.h"
+#include "gate/receipt_json.h"
+#include "os/events.h"
+#include "triage/batch_replay.h"
+#include "triage/finding_view.h"
 #include "triage/transfer.h"
 
 enum arm { ARM_FUZZING, ARM_DIRECT, ARM_AUDIT, ARM_COUNT };
@@ -21,9 +21,11 @@ struct contest {
     struct project *project;
     struct request request;
     struct observer observer;
-    struct line_out line;
+    struct connection link;
     const char *folder;
-    json_t *rows, *receipts[ARM_COUNT], *found; /* the last are the judge's findings */
+    struct arm_result rows[ARM_COUNT];
+    struct receipt receipts[ARM_COUNT]; /* the direct arm's is empty */
+    struct findings found;              /* by the judge */
 };
 
 static const char *state_of(const struct contest *contest, enum arm arm) {
@@ -34,181 +36,164 @@ static bool run_arm(struct contest *contest, enum arm arm, struct error *error) 
     struct project project = *contest->project;
     struct gate gate = {0};
     struct audit audit = {0};
-    json_t *row = json_pack("{s:s}", "name", arm_names[arm]);
+    struct receipt *receipt = NULL;
     project.arena = (struct arena){0};
     project.state = state_of(contest, arm);
-    json_array_append_new(contest->rows, row);
     bool ok =
         corpus_copy_all(contest->project->state, project.state, error) &&
         link_make(path_absolute(&project.arena,
                                 path_join(&project.arena, contest->project->state, "targets")),
                   path_join(&project.arena, project.state, "targets"), error) &&
         gate_plan(&gate, &project, contest->request, contest->observer, error) &&
-        (arm == ARM_FUZZING || audit_open(&audit, &gate, contest->line, arm == ARM_DIRECT, error));
+        (arm == ARM_FUZZING || audit_open(&audit, &gate, contest->link, arm == ARM_DIRECT, error));
     audit.pause_left = pause_share * gate.request.box;
-    ok = ok && (arm == ARM_DIRECT ? gate_ready(&gate, error)
-                                  : gate_run(&gate, &contest->receipts[arm], error));
+    ok = ok && (arm == ARM_DIRECT ? gate_ready(&gate, error) : gate_run(&gate, &receipt, error));
     if (ok && arm == ARM_DIRECT)
         audit_ask_directly(&audit);
-    json_put_real(row, "seconds", (gate.ended ? gate.ended : now()) - gate.started - audit.paused);
-    json_put_real(row, "seconds_paused", audit.paused);
-    json_put_count(row, "calls", audit.calls);
-    json_put_count(row, "usable_replies", audit.endings[ENDING_USABLE]);
-    json_put_count(row, "tokens", audit.tokens);
+    const struct audit_metrics *metrics = &audit.metrics;
+    double seconds = (gate.ended ? gate.ended : now()) - gate.started - metrics->seconds_paused;
+    contest->rows[arm] = (struct arm_result){arm_names[arm],
+                                             seconds,
+                                             metrics->seconds_paused,
+                                             .calls = metrics->calls,
+                                             metrics->replies[ENDING_USABLE],
+                                             metrics->tokens};
+    if (receipt) {
+        json_auto_t *object = receipt_to_json(receipt); /* a copy outlives the arm's project */
+        contest->receipts[arm] = *receipt_from_json(&contest->project->arena, object);
+    }
     audit_close(&audit);
     gate_close(&gate);
     project_close(&project);
     return ok;
 }
 
-/* Those that ended a process come first, confirmed or not. */
-static bool frozen_inputs(const struct contest *contest, enum arm arm,
-                          const struct entrant *entrant, struct arena *arena, struct strings *paths,
-                          struct error *error) {
-    const char *state = state_of(contest, arm), *name = entrant->target->name;
+/* The inputs that the arm has saved. Crashing inputs come first, confirmed or not. */
+static bool saved_inputs(const struct contest *contest, enum arm arm, const struct target_run *run,
+                         struct arena *arena, struct strings *paths, struct error *error) {
+    const char *state = state_of(contest, arm), *name = run->target->name;
     struct strings inbox = {0};
-    const json_t *finding;
-    JSON_EACH(finding, json_object_get(contest->receipts[arm], "findings"))
-        if (finding_concerns(finding, name) && finding_has_input(finding))
-            strings_add(arena, paths, json_text(finding, "input"));
+    FOR_EACH(finding, contest->receipts[arm].findings)
+        if (strings_contain((*finding)->targets, name) && (*finding)->view.input)
+            strings_add(arena, paths, (*finding)->view.input);
     bool ok = folder_files(arena, path_join(arena, state, "inbox"), &inbox, error);
     for (size_t i = 0; i < inbox.count; i++)
         if (text_ends(inbox.items[i], ".input") &&
             strcmp(path_name(path_folder(arena, inbox.items[i])), name) == 0)
             strings_add(arena, paths, inbox.items[i]);
-    strings_extend(arena, paths, entrant->seeds);
+    strings_extend(arena, paths, run->seeds);
     return ok &&
            folder_files(arena, arena_printf(arena, "%s/corpus/%s", state, name), paths, error);
 }
 
-/* One policy for all: the probe on every build, and then the build for coverage. */
+/* Every arm is judged alike: its inputs are probed on every build, and then run for coverage. */
 static bool judge_target(struct gate *gate, struct subject *subject, struct strings paths,
-                         double seconds, json_t *row, struct error *error) {
+                         double seconds, struct arm_result *row, struct error *error) {
     struct triage triage;
-    struct sweep sweep;
-    triage_open(&triage, &gate->ledger, NULL, &subject->entrant->build, (struct pastime){0});
-    bool ok = sweep_files(&triage, paths, AIM_FAULTS,
-                          now() + seconds + subject->entrant->target->timeout, &sweep, error);
+    struct batch_replay batch;
+    triage_open(&triage, &gate->finding_store, NULL, &subject->run->build,
+                (struct idle_callback){0});
+    bool ok = batch_replay_run(&triage, paths, AIM_FAULTS,
+                               now() + seconds + subject->run->target->timeout, &batch, error);
     triage_close(&triage);
-    gauge_run(&subject->gauge, paths, now() + seconds);
-    uint64_t judged = subject->gauge.build.obstacle.reason || sweep.ran < subject->gauge.ran
-                          ? sweep.ran
-                          : subject->gauge.ran;
-    json_put_count(row, "inputs", json_count(row, "inputs") + paths.count);
-    json_put_count(row, "not_judged", json_count(row, "not_judged") + paths.count - judged);
+    coverage_run_run(&subject->coverage_run, paths, now() + seconds);
+    const struct coverage_run *run = &subject->coverage_run;
+    uint64_t judged = run->build.blocker.reason || batch.ran < run->ran ? batch.ran : run->ran;
+    row->inputs += paths.count;
+    row->not_judged += paths.count - judged;
     return ok;
 }
 
 static bool judge_arm(struct contest *contest, enum arm arm, struct error *error) {
     struct gate gate = {0};
     struct audit audit = {0};
-    json_t *row = json_array_get(contest->rows, arm), *finding;
-    const char *id;
+    struct arm_result *row = &contest->rows[arm];
     bool ok = gate_plan(&gate, contest->project, contest->request, (struct observer){0}, error) &&
-              audit_open(&audit, &gate, contest->line, false, error) && gate_ready(&gate, error);
-    struct gauge **gauges =
-        (struct gauge **)arena_take(&audit.arena, (audit.subjects.count + 1) * sizeof *gauges);
-    size_t count = 0;
-    for (struct subject *subject = audit.subjects.items; ok && subject < LIST_END(&audit.subjects);
-         subject++) {
+              audit_open(&audit, &gate, contest->link, false, error) && gate_ready(&gate, error);
+    FOR_EACH(subject, audit.subjects) {
         struct strings paths = {0};
-        if (!entrant_is_fit(subject->entrant))
-            continue;
-        gauges[count++] = &subject->gauge;
-        ok = frozen_inputs(contest, arm, subject->entrant, &audit.arena, &paths, error) &&
-             judge_target(&gate, subject, paths,
-                          later(least_judging, gate.request.box) / (double)audit.subjects.count,
-                          row, error);
+        double seconds = fmax(least_judging, gate.request.box) / (double)audit.subjects.count;
+        if (ok && target_run_is_fit(subject->run))
+            ok = saved_inputs(contest, arm, subject->run, &audit.arena, &paths, error) &&
+                 judge_target(&gate, subject, paths, seconds, row, error);
     }
-    json_t *summary = summary_of(gauges, count, NULL);
-    for (const char *const *key = (const char *const[]){"branches", "lines", NULL}; *key; key++)
-        if (json_object_get(summary, *key))
-            json_put_count(row, *key, json_count(json_object_get(summary, *key), "covered"));
-    json_put_count(row, "findings", 0);
-    json_object_foreach(gate.ledger.met, id, finding) {
-        json_put_count(row, "findings",
-                       json_count(row, "findings") + json_text_is(finding, "status", "new"));
-        json_array_append_new(contest->found, ledger_present(&gate.ledger, finding, true));
+    const struct coverage_summary *summary =
+        summary_of(&audit.arena, audit.coverage_runs, ok ? audit.subjects.count : 0, NULL);
+    row->judged = true;
+    row->has_branches = summary->totals.branches.total;
+    row->branches = summary->totals.branches.covered;
+    row->has_lines = summary->totals.lines.total;
+    row->lines = summary->totals.lines.covered;
+    row->is_lower_bound = row->not_judged;
+    FOR_EACH(finding, gate.finding_store.met) {
+        row->findings += (*finding)->status == FINDING_NEW;
+        *LIST_PUSH(&contest->project->arena, &contest->found) =
+            finding_present(&contest->project->arena, &gate.finding_store, *finding, true);
     }
-    json_object_set_new(row, "floor", json_boolean(json_count(row, "not_judged")));
-    json_decref(summary);
     audit_close(&audit);
     gate_close(&gate);
     return ok;
 }
 
 /* The audit's own receipt, with all that any arm has found. */
-static json_t *conclude(struct contest *contest, struct ledger *ledger) {
-    json_t *own = contest->receipts[ARM_AUDIT];
-    struct join join = join_open(json_text(own, "run"));
+static struct receipt *conclude(struct contest *contest, struct finding_store *finding_store) {
+    struct arena *arena = &contest->project->arena;
+    const struct receipt *own = &contest->receipts[ARM_AUDIT];
+    struct receipt *receipt = join_open(arena, own->run),
+                   others = {.complete = !events_interrupt(), .findings = contest->found};
     struct circumstances run = {
-        .skipped = json_text_is(own, "verdict", "skipped") ? json_text(own, "reason") : NULL};
+        .skipped = own->verdict.name == VERDICT_SKIPPED ? own->verdict.why.reason : NULL};
     struct error error;
-    join_add(&join, own, ORDER_BESIDE);
     for (enum arm arm = 0; arm < ARM_COUNT; arm++) {
-        transfer_findings(ledger, state_of(contest, arm),
-                          json_object_get(contest->receipts[arm], "findings"));
-        ledger_note(ledger,
-                    corpus_copy_all(state_of(contest, arm), contest->project->state, &error),
-                    &error);
-        path_remove(path_join(&contest->project->arena, state_of(contest, arm), "corpus"));
-        json_array_extend(contest->found, json_object_get(contest->receipts[arm], "findings"));
+        transfer_findings(finding_store, state_of(contest, arm), contest->receipts[arm].findings);
+        finding_store_note(finding_store,
+                           corpus_copy_all(state_of(contest, arm), contest->project->state, &error),
+                           &error);
+        path_remove(path_join(arena, state_of(contest, arm), "corpus"));
+        FOR_EACH(finding, contest->receipts[arm].findings)
+            *LIST_PUSH(arena, &others.findings) = *finding;
+        *LIST_PUSH(arena, &receipt->arms) = contest->rows[arm];
     }
-    json_t *others =
-        json_pack("{s:b, s:O}", "complete", !events_interrupt(), "findings", contest->found);
-    join_add(&join, others, ORDER_BESIDE);
-    json_decref(others);
-    if (json_text_is(own, "verdict", "inconclusive") ||
-        !json_count(json_array_get(contest->rows, ARM_DIRECT), "usable_replies"))
+    join_add(arena, receipt, own, ORDER_BESIDE);
+    join_add(arena, receipt, &others, ORDER_BESIDE);
+    if (own->verdict.name == VERDICT_INCONCLUSIVE)
+        run.shortfall = own->verdict.why;
+    else if (!contest->rows[ARM_DIRECT].usable_replies)
         run.shortfall =
-            json_text_is(own, "verdict", "inconclusive")
-                ? (struct obstacle){json_text(own, "reason"), json_text(own, "fix")}
-                : (struct obstacle){"the model gave no usable reply when it was asked directly",
-                                    arena_printf(&contest->project->arena, "read the logs under %s",
-                                                 contest->folder)};
+            (struct blocker){"the model gave no usable reply when it was asked directly",
+                             arena_printf(arena, "read the logs under %s", contest->folder)};
     if (events_interrupt())
-        run.unfinished = (struct obstacle){"the comparison was interrupted", "run it again"};
-    json_object_set(join.receipt, "audit", json_object_get(own, "audit"));
-    json_object_set(join.receipt, "reports", json_object_get(own, "reports"));
-    json_object_set(join.receipt, "arms", contest->rows);
-    json_t *receipt = join_close(&join, &contest->project->config, run), *target;
-    JSON_EACH(target, json_object_get(receipt, "targets"))
-        if (json_object_get(target, "corpus_dir"))
-            json_put_text(target, "corpus_dir",
-                          arena_printf(&contest->project->arena, "%s/corpus/%s",
-                                       contest->project->state, json_text(target, "name")));
-    transfer_paths(ledger, json_object_get(receipt, "findings"));
-    ledger_put_run(ledger, receipt);
+        run.unfinished = (struct blocker){"the comparison was interrupted", "run it again"};
+    receipt->audit = own->audit;
+    receipt->reports = own->reports;
+    FOR_EACH(target, receipt->targets)
+        if (target->corpus_dir)
+            target->corpus_dir =
+                arena_printf(arena, "%s/corpus/%s", contest->project->state, target->result.name);
+    receipt_conclude(arena, receipt, &contest->project->config, run);
+    transfer_paths(arena, finding_store, receipt->findings);
+    receipt_store(finding_store, receipt);
     return receipt;
 }
 
 bool contest_run(struct project *project, struct request request, struct observer observer,
-                 struct line_out line, json_t **receipt, struct error *error) {
-    struct contest contest = {project,
-                              request,
-                              observer,
-                              line,
+                 struct connection link, struct receipt **receipt, struct error *error) {
+    struct contest contest = {project, request, observer, link,
                               arena_printf(&project->arena, "%s/contests/%s", project->state,
-                                           gate_new_id(&project->arena)),
-                              json_array(),
-                              .found = json_array()};
-    struct ledger ledger;
+                                           gate_new_id(&project->arena))};
+    struct finding_store finding_store;
     struct targets selected;
-    /* Source files in the place of names are remembered here, where all arms look. */
-    bool ok = ledger_open(&ledger, project, error) &&
+    /* Selecting stores targets that were given as source files in the project's state, which all
+     * arms read. */
+    bool ok = finding_store_open(&finding_store, project, error) &&
               project_select(project, request.names, true, &selected, error);
     for (enum arm arm = 0; ok && arm < ARM_COUNT; arm++)
         ok = run_arm(&contest, arm, error);
     for (enum arm arm = 0; ok && arm < ARM_COUNT && !events_interrupt(); arm++)
         ok = judge_arm(&contest, arm, error);
-    *receipt = ok ? conclude(&contest, &ledger) : NULL;
-    if (ok && ledger.failed)
-        *error = ledger.failure;
-    ok = ok && !ledger.failed;
-    for (enum arm arm = 0; arm < ARM_COUNT; arm++)
-        json_decref(contest.receipts[arm]);
-    json_decref(contest.rows);
-    json_decref(contest.found);
-    ledger_close(&ledger);
+    *receipt = ok ? conclude(&contest, &finding_store) : NULL;
+    if (ok && finding_store.failed)
+        *error = finding_store.failure;
+    ok = ok && !finding_store.failed;
     return ok;
 }

@@ -1,6 +1,5 @@
 /* Hashes, as lower-case hex. */
-#ifndef FUZZGATE_BASE_DIGEST_H
-#define FUZZGATE_BASE_DIGEST_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -11,5 +10,3 @@ struct digest {
 /* Names corpus files, as other engines do. */
 struct digest digest_sha1(struct bytes bytes);
 struct digest digest_sha256(struct bytes bytes);
-
-#endif

@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include "base/mask.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -7,10 +8,17 @@
 
 enum { MAX_LISTED_NAMES = 12 };
 
+static void format_masked(char text[ERROR_TEXT_BYTES], const char *format, va_list arguments) {
+    SCOPED(buffer) whole = {0};
+    buffer_vprintf(&whole, format, arguments);
+    mask_secrets(&whole);
+    snprintf(text, ERROR_TEXT_BYTES, "%s", buffer_text(&whole));
+}
+
 #define FORMAT_INTO(text)                                                                          \
     va_list arguments;                                                                             \
     va_start(arguments, format);                                                                   \
-    vsnprintf(text, sizeof(text), format, arguments);                                              \
+    format_masked(text, format, arguments);                                                        \
     va_end(arguments)
 
 bool error_set(struct error *error, const char *format, ...) {
@@ -61,7 +69,7 @@ bool error_locate(struct error *error, const char *format, ...) {
 }
 
 bool error_suggest(struct error *error, const char *wrong, const char *const *names) {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct strings all = {0};
     strings_add_array(&arena, &all, names);
     const char *nearest = text_nearest(wrong, names);
@@ -72,6 +80,5 @@ bool error_suggest(struct error *error, const char *wrong, const char *const *na
                    strings_join(&arena, all, ", "));
     else if (nearest)
         error_hint(error, "the only choice is '%s'", nearest);
-    arena_release(&arena);
     return false;
 }

@@ -1,6 +1,5 @@
 /* A failure of fuzzgate or of its use. A defect in a target is a finding, not an error. */
-#ifndef FUZZGATE_BASE_ERROR_H
-#define FUZZGATE_BASE_ERROR_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -23,5 +22,3 @@ bool error_system(struct error *error, const char *action, const char *subject);
 PRINTF_LIKE(2) bool error_locate(struct error *error, const char *format, ...);
 /* Hints at the nearest of `names`, which ends in NULL, and lists them if they are few. */
 bool error_suggest(struct error *error, const char *wrong, const char *const *names);
-
-#endif

@@ -6,17 +6,22 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { READ_STEP_BYTES = 1 << 16, MAX_FOLDER_DEPTH = 64 };
+
+void fd_release(const int *fd) {
+    int saved = errno;
+    if (*fd >= 0)
+        close(*fd);
+    errno = saved;
+}
 
 static bool too_large(const char *path, size_t most, struct error *error) {
     errno = EFBIG;
@@ -26,7 +31,7 @@ static bool too_large(const char *path, size_t most, struct error *error) {
 
 bool file_read(const char *path, size_t most, struct buffer *out, struct error *error) {
     buffer_truncate(out, 0);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_system(error, "read", path);
     ssize_t size;
@@ -38,9 +43,7 @@ bool file_read(const char *path, size_t most, struct buffer *out, struct error *
         fits = out->size <= most && (size <= 0 || out->size != READ_STEP_BYTES ||
                                      fstat(fd, &status) != 0 || (size_t)status.st_size <= most);
     } while ((size > 0 || (size < 0 && errno == EINTR)) && fits);
-    bool ok = size >= 0 || error_system(error, "read", path);
-    close(fd);
-    return ok && (fits || too_large(path, most, error));
+    return size < 0 ? error_system(error, "read", path) : fits || too_large(path, most, error);
 }
 
 bool write_all(int fd, struct bytes bytes) {
@@ -62,7 +65,7 @@ char *path_partial(struct arena *arena, const char *folder) {
 }
 
 static bool replace(const char *path, struct bytes contents, bool durable, struct error *error) {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     const char *folder = path_folder(&arena, path);
     const char *partial = path_partial(&arena, folder);
     const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW;
@@ -79,7 +82,6 @@ static bool replace(const char *path, struct bytes contents, bool durable, struc
         ok = error_system(error, "write", path);
         unlink(partial);
     }
-    arena_release(&arena);
     return ok;
 }
 
@@ -92,25 +94,20 @@ bool file_replace_lazily(const char *path, struct bytes contents, struct error *
 }
 
 struct bytes file_contents(struct arena *arena, const char *path, size_t most) {
-    struct buffer text = {0};
-    struct error ignored;
+    SCOPED(buffer) text = {0};
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || (size_t)status.st_size > most ||
-        !file_read(path, most, &text, &ignored))
+        !file_read(path, most, &text, &(struct error){0}))
         buffer_truncate(&text, 0);
-    struct bytes contents = {arena_copy(arena, buffer_view(&text)), text.size};
-    buffer_release(&text);
-    return contents;
+    return arena_bytes(arena, buffer_view(&text));
 }
 
 bool file_mentions(const char *path, const char *text) {
     struct stat status;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return false;
-    size_t size = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+    SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    size_t size =
+        fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
     void *contents = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
-    close(fd);
     if (contents == MAP_FAILED)
         return false;
     bool found = memmem(contents, size, text, strlen(text)) != NULL;
@@ -119,13 +116,13 @@ bool file_mentions(const char *path, const char *text) {
 }
 
 static bool make_folder_above(const char *path, struct error *error) {
-    struct arena arena = {0};
-    bool ok = folder_make(path_folder(&arena, path), error);
-    arena_release(&arena);
-    return ok;
+    SCOPED(arena) arena = {0};
+    return folder_make(path_folder(&arena, path), error);
 }
 
 bool link_make(const char *target, const char *path, struct error *error) {
+    if (symlink(target, path) == 0 || errno == EEXIST)
+        return true;
     return make_folder_above(path, error) &&
            (symlink(target, path) == 0 || errno == EEXIST || error_system(error, "write", path));
 }
@@ -137,22 +134,18 @@ bool file_copy(const char *from, const char *to, struct error *error) {
         return link_make(target, to, error);
     if (!make_folder_above(to, error))
         return false;
-    int in = open(from, O_RDONLY | O_CLOEXEC | O_NONBLOCK), out = -1;
-    bool ok = (in >= 0 && fstat(in, &status) == 0) || error_system(error, "read", from);
-    if (in >= 0 && ok) {
-        ssize_t size = -1;
-        out = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, (status.st_mode & 0777) | S_IWUSR);
-        while (out >= 0 && (size = sendfile(out, in, NULL, INT_MAX)) > 0)
-            ;
-        ok = (size == 0 &&
-              futimens(out, (struct timespec[]){status.st_atim, status.st_mtim}) == 0) ||
-             error_system(error, "write", to);
-    }
-    if (in >= 0)
-        close(in);
-    if (out >= 0)
-        close(out);
-    return ok;
+    SCOPED_FD int in = open(from, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (in < 0 || fstat(in, &status) != 0)
+        return error_system(error, "read", from);
+    char chunk[READ_STEP_BYTES];
+    ssize_t size = -1;
+    SCOPED_FD int out =
+        open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, (status.st_mode & 0777) | S_IWUSR);
+    while (out >= 0 && (size = read(in, chunk, sizeof chunk)) > 0 &&
+           write_all(out, (struct bytes){chunk, (size_t)size}))
+        ;
+    return (size == 0 && futimens(out, (struct timespec[]){status.st_atim, status.st_mtim}) == 0) ||
+           error_system(error, "write", to);
 }
 
 bool path_exists(const char *path) {
@@ -172,12 +165,8 @@ bool folder_make(const char *path, struct error *error) {
                error_set(error, "cannot make the folder %s: a file has that name", path);
     if (errno != ENOENT || strlen(path) < 2)
         return error_system(error, "make the folder", path);
-    struct arena arena = {0};
-    bool ok =
-        folder_make(path_folder(&arena, path), error) &&
-        (mkdir(path, 0777) == 0 || errno == EEXIST || error_system(error, "make the folder", path));
-    arena_release(&arena);
-    return ok;
+    return make_folder_above(path, error) && (mkdir(path, 0777) == 0 || errno == EEXIST ||
+                                              error_system(error, "make the folder", path));
 }
 
 bool folder_make_temporary(struct arena *arena, const char **path, struct error *error) {
@@ -188,35 +177,86 @@ bool folder_make_temporary(struct arena *arena, const char **path, struct error 
     return mkdtemp(folder) || error_system(error, "make the folder", folder);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    remove(path);
-    return 0;
+struct removal {
+    int top;
+    size_t moved; /* folders that lay too deep, and now lie in `top` */
+};
+
+static void remove_entry(struct removal *removal, int parent, const char *name, int depth) {
+    struct stat status;
+    if (unlinkat(parent, name, 0) == 0 ||
+        fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(status.st_mode))
+        return;
+    if ((status.st_mode & S_IRWXU) != S_IRWXU)
+        fchmodat(parent, name, S_IRWXU, 0);
+    if (depth > FOLDER_MAX_DEPTH) {
+        char other[64];
+        snprintf(other, sizeof other, "deep-%ju", (uintmax_t)status.st_ino);
+        removal->moved += renameat(parent, name, removal->top, other) == 0;
+        return;
+    }
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = fd >= 0 ? fdopendir(fd) : NULL;
+    if (!folder)
+        return;
+    removal->top = depth ? removal->top : fd;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            remove_entry(removal, fd, entry->d_name, depth + 1);
+    closedir(folder);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void path_remove_at(int parent, const char *name) {
+    struct removal removal;
+    do {
+        removal = (struct removal){0};
+        remove_entry(&removal, parent, name, 0);
+    } while (removal.moved);
 }
 
 void path_remove(const char *path) {
-    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    path_remove_at(AT_FDCWD, path);
 }
 
 /* `odd` gets the names that may not be regular files. */
-static bool read_folder(struct arena *arena, const char *path, struct strings *plain,
+static bool read_folder(struct arena *arena, const char *path, bool hidden, struct strings *plain,
                         struct strings *odd, struct error *error) {
     DIR *folder = opendir(path);
     if (!folder)
         return errno == ENOENT || error_system(error, "read the folder", path);
     for (struct dirent *entry; (entry = readdir(folder));)
-        if (entry->d_name[0] != '.')
+        if (entry->d_name[0] != '.' ||
+            (hidden && strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0))
             strings_add(arena, entry->d_type == DT_REG ? plain : odd,
-                        arena_copy(arena, bytes_of(entry->d_name)));
+                        arena_text(arena, entry->d_name));
     closedir(folder);
     strings_sort(plain);
-    strings_sort(odd);
+    if (odd != plain)
+        strings_sort(odd);
     return true;
 }
 
 bool folder_names(struct arena *arena, const char *path, struct strings *names,
                   struct error *error) {
-    return read_folder(arena, path, names, names, error);
+    return read_folder(arena, path, false, names, names, error);
+}
+
+struct strings folder_list(struct arena *arena, const char *path) {
+    struct strings names = {0};
+    read_folder(arena, path, false, &names, &names, &(struct error){0});
+    return names;
+}
+
+struct strings folder_list_all(struct arena *arena, const char *path) {
+    struct strings names = {0};
+    read_folder(arena, path, true, &names, &names, &(struct error){0});
+    return names;
+}
+
+bool folder_is_empty(const char *path) {
+    SCOPED(arena) arena = {0};
+    return path_is_folder(path) && access(path, R_OK) == 0 && !folder_list_all(&arena, path).count;
 }
 
 static bool add_files(struct arena *arena, const char *path, size_t depth, struct strings *paths,
@@ -234,14 +274,13 @@ static bool add_files(struct arena *arena, const char *path, size_t depth, struc
         return error_refuse(error, "move its files up",
                             "a folder is nested past the limit of %d levels: %s", MAX_FOLDER_DEPTH,
                             path);
-    struct arena scratch = {0};
+    SCOPED(arena) scratch = {0};
     struct strings plain = {0}, odd = {0};
-    bool ok = read_folder(&scratch, path, &plain, &odd, error);
+    bool ok = read_folder(&scratch, path, false, &plain, &odd, error);
     for (size_t i = 0; i < plain.count; i++)
         strings_add(arena, paths, path_join(arena, path, plain.items[i]));
     for (size_t i = 0; ok && i < odd.count; i++)
         ok = add_files(arena, path_join(arena, path, odd.items[i]), depth + 1, paths, error);
-    arena_release(&scratch);
     return ok;
 }
 
@@ -280,6 +319,16 @@ char *path_absolute(struct arena *arena, const char *path) {
     return full;
 }
 
+const char *path_real(struct arena *arena, const char *path) {
+    char real[PATH_MAX];
+    if (realpath(path, real))
+        return arena_copy(arena, bytes_of(real));
+    const char *folder = path_folder(arena, path);
+    return path_absolute(arena, strlen(folder) < strlen(path)
+                                    ? path_join(arena, path_real(arena, folder), path_name(path))
+                                    : path);
+}
+
 const char *path_relative(const char *root, const char *path) {
     size_t size = strlen(root);
     return size > 1 && text_starts(path, root) && path[size] == '/' ? path + size + 1 : path;
@@ -310,21 +359,8 @@ char *path_folder(struct arena *arena, const char *path) {
 }
 
 uint64_t path_free_bytes(const char *path) {
-    struct statfs disk;
-    return statfs(path, &disk) == 0 && disk.f_blocks
-               ? (uint64_t)disk.f_bavail * (uint64_t)disk.f_bsize
+    struct statvfs disk;
+    return statvfs(path, &disk) == 0 && disk.f_blocks
+               ? (uint64_t)disk.f_bavail * (uint64_t)disk.f_frsize
                : UINT64_MAX;
-}
-
-bool path_is_on_network(const char *path) {
-    /* NFS, SMB, CIFS, SMB2, Ceph, AFS twice, Lustre, GPFS, BeeGFS, PanFS, OrangeFS */
-    static const uint32_t kinds[] = {0x6969,     0x517b,     0xff534d42, 0xfe534d42,
-                                     0x00c36400, 0x5346414f, 0x6b414653, 0x0bd00bd0,
-                                     0x47504653, 0x19830326, 0xaad7aaea, 0x20030528};
-    struct statfs disk;
-    bool known = statfs(path, &disk) == 0;
-    for (size_t i = 0; known && i < LENGTH(kinds); i++)
-        if ((uint32_t)disk.f_type == kinds[i])
-            return true;
-    return false;
 }

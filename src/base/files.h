@@ -1,8 +1,11 @@
 /* Files, folders and paths. */
-#ifndef FUZZGATE_BASE_FILES_H
-#define FUZZGATE_BASE_FILES_H
+#pragma once
 
 #include "base/error.h"
+
+/* Marks a local descriptor that is closed when its block is left. It may be -1. errno is kept. */
+#define SCOPED_FD __attribute__((cleanup(fd_release)))
+void fd_release(const int *fd);
 
 /* Replaces the contents of `out`. A file of more than `most` bytes is the user's error. */
 MUST_USE bool file_read(const char *path, size_t most, struct buffer *out, struct error *error);
@@ -26,12 +29,20 @@ bool path_is_folder(const char *path);
 MUST_USE bool folder_make(const char *path, struct error *error);
 /* Makes a new, private folder where the system keeps temporary files. Its path is absolute. */
 MUST_USE bool folder_make_temporary(struct arena *arena, const char **path, struct error *error);
-/* Does not follow links. */
+enum { FOLDER_MAX_DEPTH = 64 }; /* of a walk, in which each level holds a descriptor */
+/* Removes all of it, whatever its depth and modes. Does not follow links. */
 void path_remove(const char *path);
+void path_remove_at(int folder, const char *name);
 
 /* The names in a folder, sorted, without those that start with a dot. None if it is missing. */
 MUST_USE bool folder_names(struct arena *arena, const char *path, struct strings *names,
                            struct error *error);
+/* The same, but none if the folder cannot be read. */
+struct strings folder_list(struct arena *arena, const char *path);
+/* Likewise, with the names that start with a dot, except `.` and `..`. */
+struct strings folder_list_all(struct arena *arena, const char *path);
+/* Whether it is a folder with nothing in it, not even dot files. */
+bool folder_is_empty(const char *path);
 /* Adds the paths of the regular files at and under `path`, sorted, without dot files. */
 MUST_USE bool folder_files(struct arena *arena, const char *path, struct strings *paths,
                            struct error *error);
@@ -44,6 +55,8 @@ char *path_stem(struct arena *arena, const char *path);
 char *path_join(struct arena *arena, const char *folder, const char *path);
 /* Against the working directory, with `.` and `..` folded. */
 char *path_absolute(struct arena *arena, const char *path);
+/* Absolute, and with the links followed in as much of it as exists. */
+const char *path_real(struct arena *arena, const char *path);
 /* The part of `path` below `root` if it lies there, else all of it. */
 const char *path_relative(const char *root, const char *path);
 const char *path_name(const char *path);
@@ -53,6 +66,3 @@ char *path_folder(struct arena *arena, const char *path);
 char *path_partial(struct arena *arena, const char *folder);
 /* UINT64_MAX if it is not known. */
 uint64_t path_free_bytes(const char *path);
-bool path_is_on_network(const char *path);
-
-#endif

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 json_t *json_from_bytes(struct bytes bytes) {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     while (bytes.size) {
         size_t size = bytes.data[0] ? utf8_size(bytes) : 0;
         if (size)
@@ -15,9 +15,7 @@ json_t *json_from_bytes(struct bytes bytes) {
             buffer_printf(&text, "\\x%02x", (unsigned char)bytes.data[size++]);
         bytes = (struct bytes){bytes.data + size, bytes.size - size};
     }
-    json_t *string = json_string_nocheck(buffer_text(&text));
-    buffer_release(&text);
-    return string;
+    return json_string_nocheck(buffer_text(&text));
 }
 
 json_t *json_from_strings(struct strings list) {
@@ -30,6 +28,11 @@ json_t *json_from_strings(struct strings list) {
 void json_put_text(json_t *object, const char *key, const char *text) {
     if (text)
         json_object_set_new(object, key, json_from_bytes(bytes_of(text)));
+}
+
+json_t *json_put_array(json_t *object, const char *key) {
+    json_object_set_new(object, key, json_array());
+    return json_object_get(object, key);
 }
 
 void json_put_count(json_t *object, const char *key, uint64_t count) {
@@ -49,15 +52,11 @@ void json_push_text(json_t *array, const char *text) {
 
 const char *json_text(const json_t *object, const char *key) {
     const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
+    return or_empty(text);
 }
 
 uint64_t json_count(const json_t *object, const char *key) {
     return (uint64_t)json_integer_value(json_object_get(object, key));
-}
-
-double json_seconds(const json_t *object, const char *key) {
-    return json_number_value(json_object_get(object, key));
 }
 
 bool json_text_is(const json_t *object, const char *key, const char *text) {
@@ -66,28 +65,23 @@ bool json_text_is(const json_t *object, const char *key, const char *text) {
 
 void json_write(struct buffer *out, const json_t *value) {
     char *text = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY);
-    buffer_printf(out, "%s\n", text ? text : "null");
+    escape_service_messages(out, bytes_of(text ? text : "null"), "\\u0023");
+    buffer_add_text(out, "\n");
     free(text);
 }
 
 json_t *json_read_file(const char *path) {
     enum { MAX_BYTES = 1 << 28 };
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct bytes text = file_contents(&arena, path, MAX_BYTES);
-    json_t *value = json_loadb(text.data, text.size, 0, NULL);
-    arena_release(&arena);
-    if (json_is_object(value))
-        return value;
-    json_decref(value);
-    return NULL;
+    json_auto_t *value = json_loadb(text.data, text.size, 0, NULL);
+    return json_is_object(value) ? json_incref(value) : NULL;
 }
 
 bool json_save(const char *path, const json_t *value, struct error *error) {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     json_write(&text, value);
-    bool ok = file_replace_lazily(path, buffer_view(&text), error);
-    buffer_release(&text);
-    return ok;
+    return file_replace_lazily(path, buffer_view(&text), error);
 }
 
 bool json_is_texts(const json_t *array) {
@@ -103,6 +97,6 @@ struct strings json_strings(struct arena *arena, const json_t *array) {
     const json_t *item;
     JSON_EACH(item, array)
         if (json_is_string(item))
-            strings_add(arena, &list, json_string_value(item));
+            strings_add(arena, &list, arena_text(arena, json_string_value(item)));
     return list;
 }

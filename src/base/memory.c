@@ -98,6 +98,20 @@ char *arena_copy(struct arena *arena, struct bytes bytes) {
     return copy;
 }
 
+struct bytes arena_bytes(struct arena *arena, struct bytes bytes) {
+    return (struct bytes){arena_copy(arena, bytes), bytes.size};
+}
+
+struct bytes arena_keep(struct arena *arena, struct buffer *buffer) {
+    struct bytes kept = arena_bytes(arena, buffer_view(buffer));
+    buffer_release(buffer);
+    return kept;
+}
+
+const char *arena_text(struct arena *arena, const char *text) {
+    return text ? arena_copy(arena, bytes_of(text)) : NULL;
+}
+
 char *arena_printf(struct arena *arena, const char *format, ...) {
     struct buffer text = {0};
     va_list arguments;
@@ -132,6 +146,13 @@ void strings_add(struct arena *arena, struct strings *list, const char *text) {
     *LIST_PUSH(arena, list) = text;
 }
 
+bool strings_add_once(struct arena *arena, struct strings *list, const char *text) {
+    if (strings_contain(*list, text))
+        return false;
+    strings_add(arena, list, text);
+    return true;
+}
+
 void strings_extend(struct arena *arena, struct strings *list, struct strings more) {
     for (size_t i = 0; i < more.count; i++)
         strings_add(arena, list, more.items[i]);
@@ -154,15 +175,12 @@ static int compare_strings(const void *a, const void *b) {
 }
 
 void strings_sort(struct strings *list) {
-    if (list->count)
-        qsort((void *)list->items, list->count, sizeof *list->items, compare_strings);
+    LIST_SORT(*list, compare_strings);
 }
 
 char *strings_join(struct arena *arena, struct strings list, const char *separator) {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     for (size_t i = 0; i < list.count; i++)
         buffer_printf(&text, "%s%s", i ? separator : "", list.items[i]);
-    char *joined = arena_copy(arena, buffer_view(&text));
-    buffer_release(&text);
-    return joined;
+    return arena_copy(arena, buffer_view(&text));
 }

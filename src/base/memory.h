@@ -1,16 +1,20 @@
 /* Bytes, growing buffers, arenas and lists. Running out of memory ends the program. */
-#ifndef FUZZGATE_BASE_MEMORY_H
-#define FUZZGATE_BASE_MEMORY_H
+#pragma once
 
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MUST_USE __attribute__((warn_unused_result))
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
+
+/* Declares a local arena, buffer, map or task that is released when its block is left, as in
+ * `SCOPED(arena) scratch = {0};`. jansson's json_auto_t does the same for JSON values. */
+#define SCOPED(type) __attribute__((cleanup(type##_release))) struct type
 
 struct bytes {
     const char *data;
@@ -21,8 +25,16 @@ static inline struct bytes bytes_of(const char *text) {
     return (struct bytes){text, strlen(text)};
 }
 
+static inline const char *or_empty(const char *text) {
+    return text ? text : "";
+}
+
 static inline bool bytes_equal(struct bytes a, struct bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline uint64_t max_count(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
 }
 
 /* Never NULL. */
@@ -60,6 +72,10 @@ struct arena {
 
 void *arena_take(struct arena *arena, size_t size); /* zeroed */
 char *arena_copy(struct arena *arena, struct bytes bytes);
+struct bytes arena_bytes(struct arena *arena, struct bytes bytes);
+const char *arena_text(struct arena *arena, const char *text); /* NULL stays NULL */
+/* Moves the buffer's contents into the arena, and releases the buffer. */
+struct bytes arena_keep(struct arena *arena, struct buffer *buffer);
 PRINTF_LIKE(2) char *arena_printf(struct arena *arena, const char *format, ...);
 void arena_release(struct arena *arena);
 
@@ -73,6 +89,14 @@ void *list_grow(struct arena *arena, void *items, size_t count, size_t *capacity
 /* An empty list may have no items, and nothing may be added to a null pointer. */
 #define LIST_END(list) ((list)->count ? (list)->items + (list)->count : (list)->items)
 
+/* Declares `item`, which points to each item of the list in turn. */
+#define FOR_EACH(item, list)                                                                       \
+    for (__typeof__ (&*(list).items)(item) = (list).items; (item) < LIST_END(&(list)); (item)++)
+
+#define LIST_SORT(list, order)                                                                     \
+    ((list).count ? qsort((void *)(list).items, (list).count, sizeof *(list).items, order)         \
+                  : (void)0)
+
 /* Doubles as an argv. It borrows its strings. */
 struct strings {
     const char **items;
@@ -80,12 +104,13 @@ struct strings {
 };
 
 void strings_add(struct arena *arena, struct strings *list, const char *text);
+/* False, and nothing is added, if the list has the text already. */
+bool strings_add_once(struct arena *arena, struct strings *list, const char *text);
 void strings_extend(struct arena *arena, struct strings *list, struct strings more);
 void strings_add_array(struct arena *arena, struct strings *list, const char *const *texts);
 #define STRINGS_ADD(arena, list, ...)                                                              \
     strings_add_array(arena, list, (const char *[]){__VA_ARGS__, NULL})
+#define STRINGS_PRINTF(arena, list, ...) strings_add(arena, list, arena_printf(arena, __VA_ARGS__))
 bool strings_contain(struct strings list, const char *text);
 void strings_sort(struct strings *list);
 char *strings_join(struct arena *arena, struct strings list, const char *separator);
-
-#endif

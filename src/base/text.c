@@ -1,13 +1,14 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
+#include <jansson.h>
+#include <resolv.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
-enum { NAME_MAX_BYTES = 64 };
-
-static const char base64_digits[] =
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+enum { NAME_MAX_BYTES = 64, UTF8_MAX_BYTES = 4, MAX_NAMED = 5 };
 
 bool text_starts(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -16,6 +17,17 @@ bool text_starts(const char *text, const char *prefix) {
 bool text_ends(const char *text, const char *suffix) {
     size_t size = strlen(text), tail = strlen(suffix);
     return size >= tail && strcmp(text + size - tail, suffix) == 0;
+}
+
+bool text_equal(const char *a, const char *b) {
+    return strcmp(or_empty(a), or_empty(b)) == 0;
+}
+
+bool text_matches(const char *text, const char *const *patterns) {
+    for (; patterns && *patterns; patterns++)
+        if (fnmatch(*patterns, text, 0) == 0)
+            return true;
+    return false;
 }
 
 int text_index(const char *text, const char *const *names) {
@@ -106,21 +118,29 @@ struct bytes bytes_until(struct bytes bytes, const char *stops) {
     return (struct bytes){bytes.data, size};
 }
 
-size_t utf8_size(struct bytes text) {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *at = (const unsigned char *)text.data;
-    if (at[0] < 0x80)
-        return 1;
-    size_t size = at[0] >= 0xf8 ? 0 : at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : at[0] >= 0xc0 ? 2 : 0;
-    if (size == 0 || size > text.size)
-        return 0;
-    uint32_t code = at[0] & 0xffU >> (size + 1);
-    for (size_t i = 1; i < size; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (at[i] & 0x3f);
+struct strings bytes_split(struct arena *arena, struct bytes bytes, const char *gaps) {
+    struct strings pieces = {0};
+    for (size_t at = 0; at < bytes.size; at++) {
+        struct bytes piece = bytes_until((struct bytes){bytes.data + at, bytes.size - at}, gaps);
+        if (piece.size)
+            strings_add(arena, &pieces, arena_copy(arena, piece));
+        at += piece.size;
     }
-    return code < smallest[size] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : size;
+    return pieces;
+}
+
+/* jansson validates UTF-8 whatever the locale, which mbrlen does not. */
+size_t utf8_size(struct bytes text) {
+    if ((unsigned char)text.data[0] < 0x80)
+        return 1;
+    for (size_t size = 2; size <= least(text.size, UTF8_MAX_BYTES); size++) {
+        json_t *valid = json_stringn(text.data, size);
+        if (valid) {
+            json_decref(valid);
+            return size;
+        }
+    }
+    return 0;
 }
 
 /* Control characters, and the marks that reorder text on the screen. */
@@ -133,18 +153,40 @@ static bool is_control(const unsigned char *at, size_t size) {
                              (at[1] == 0x81 && at[2] >= 0xa6 && at[2] <= 0xa9));
 }
 
+/* GitHub's runner also counts Unicode's spaces as blank. */
 static bool line_is_blank_so_far(const struct buffer *out) {
     size_t end = out->size;
-    while (end && (out->data[end - 1] == ' ' || out->data[end - 1] == '\t'))
+    while (end && out->data[end - 1] != '\n' && !isgraph((unsigned char)out->data[end - 1]))
         end--;
     return end == 0 || out->data[end - 1] == '\n';
+}
+
+/* GitHub, Azure Pipelines or TeamCity act on these anywhere in a line. */
+static bool starts_service_message(struct bytes text) {
+    static const char *const starts[] = {"##[", "##vso[", "##teamcity["};
+    for (size_t i = 0; text.data[0] == '#' && i < LENGTH(starts); i++)
+        if (text.size >= strlen(starts[i]) &&
+            strncasecmp(text.data, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
+void escape_service_messages(struct buffer *out, struct bytes text, const char *escaped_hash) {
+    const char *copied = text.data, *end = text.data + text.size;
+    for (const char *at = text.data; at < end; at++)
+        if (starts_service_message((struct bytes){at, (size_t)(end - at)})) {
+            buffer_add(out, (struct bytes){copied, (size_t)(at - copied)});
+            buffer_add_text(out, escaped_hash);
+            copied = at + 1;
+        }
+    buffer_add(out, (struct bytes){copied, (size_t)(end - copied)});
 }
 
 void escape_terminal(struct buffer *out, struct bytes text, bool lines) {
     while (text.size) {
         size_t size = utf8_size(text);
-        bool command = bytes_start(text, "##[") || bytes_start(text, "##vso[") ||
-                       (bytes_start(text, "::") && line_is_blank_so_far(out));
+        bool command =
+            starts_service_message(text) || (bytes_start(text, "::") && line_is_blank_so_far(out));
         bool kept = size && !command &&
                     (!is_control((const unsigned char *)text.data, size) ||
                      (lines && text.data[0] == '\n'));
@@ -158,7 +200,7 @@ void escape_terminal(struct buffer *out, struct bytes text, bool lines) {
 }
 
 void escape_markup(struct buffer *out, const char *text, bool lines) {
-    struct buffer plain = {0};
+    SCOPED(buffer) plain = {0};
     escape_terminal(&plain, bytes_of(text), lines);
     for (const char *at = buffer_text(&plain); *at; at++) {
         static const char special[] = "&<>\"'", *const names[] = {"&amp;", "&lt;", "&gt;", "&quot;",
@@ -171,11 +213,10 @@ void escape_markup(struct buffer *out, const char *text, bool lines) {
         else
             buffer_add(out, (struct bytes){at, 1});
     }
-    buffer_release(&plain);
 }
 
 void escape_markdown(struct buffer *out, const char *text) {
-    struct buffer plain = {0};
+    SCOPED(buffer) plain = {0};
     escape_terminal(&plain, bytes_of(text), false);
     for (const char *start = buffer_text(&plain), *at = start; *at; at++) {
         bool in_word =
@@ -188,12 +229,11 @@ void escape_markdown(struct buffer *out, const char *text) {
         else
             buffer_printf(out, "%s%c",
                           strchr("\\`*[]~$", *at) || (*at == '_' && !in_word) ? "\\" : "", *at);
-        /* Forges find these in the rendered text, so only a character between can stop them. */
+        /* Forges link these in the rendered text, so only a zero-width space stops them. */
         if (*at == '@' || (strchr("#!", *at) && isdigit((unsigned char)at[1])) ||
             text_starts(at, "://") || text_starts(at, "ww."))
             buffer_add_text(out, "&#8203;");
     }
-    buffer_release(&plain);
 }
 
 char *url_quote(struct arena *arena, const char *text, bool slashes) {
@@ -206,60 +246,51 @@ char *url_quote(struct arena *arena, const char *text, bool slashes) {
     return quoted;
 }
 
-void escape_shell(struct buffer *out, const char *word) {
+char *shell_quote(struct arena *arena, const char *word) {
+    SCOPED(buffer) quoted = {0};
     bool plain = *word != '\0';
-    for (const char *at = word; *at; at++)
+    for (const char *at = word; *at; at++) {
         plain &= isalnum((unsigned char)*at) || strchr("_-+=.,/:@%", *at);
-    if (plain) {
-        buffer_add_text(out, word);
-        return;
+        buffer_add(&quoted, *at == '\'' ? bytes_of("'\\''") : (struct bytes){at, 1});
     }
-    buffer_add_text(out, "'");
-    for (; *word; word++)
-        buffer_add(out, *word == '\'' ? bytes_of("'\\''") : (struct bytes){word, 1});
-    buffer_add_text(out, "'");
+    return arena_printf(arena, plain ? "%s" : "'%s'", buffer_text(&quoted));
 }
 
 char *shell_join(struct arena *arena, struct strings words) {
-    struct buffer text = {0};
-    for (size_t i = 0; i < words.count; i++) {
-        buffer_add_text(&text, i ? " " : "");
-        escape_shell(&text, words.items[i]);
-    }
-    char *joined = arena_copy(arena, buffer_view(&text));
-    buffer_release(&text);
-    return joined;
+    struct strings quoted = {0};
+    for (size_t i = 0; i < words.count; i++)
+        strings_add(arena, &quoted, shell_quote(arena, words.items[i]));
+    return strings_join(arena, quoted, " ");
 }
 
 char *base64_encode(struct arena *arena, struct bytes bytes) {
-    char *text = arena_take(arena, (bytes.size + 2) / 3 * 4 + 1), *out = text;
-    for (size_t at = 0; at < bytes.size; at += 3) {
-        size_t count = least(bytes.size - at, 3);
-        uint32_t group = 0;
-        for (size_t i = 0; i < count; i++)
-            group |= (uint32_t)(unsigned char)bytes.data[at + i] << (16 - 8 * i);
-        for (size_t i = 0; i < 4; i++)
-            *out++ = (char)(i <= count ? base64_digits[group >> (18 - 6 * i) & 63] : '=');
-    }
+    size_t size = (bytes.size + 2) / 3 * 4 + 1;
+    char *text = arena_take(arena, size);
+    b64_ntop((const unsigned char *)bytes.data, bytes.size, text, size);
     return text;
 }
 
+/* b64_pton requires padding, which is optional here, so the last group is filled with zeros. */
 bool base64_decode(struct buffer *out, const char *text) {
-    uint32_t group = 0, bits = 0;
-    for (; *text; text++) {
-        if (isspace((unsigned char)*text) || *text == '=')
-            continue;
-        const char *digit = strchr(base64_digits, *text);
-        if (!digit)
-            return false;
-        group = group << 6 | (uint32_t)(digit - base64_digits);
-        bits += 6;
-        if (bits >= 8) {
-            bits -= 8;
-            buffer_add(out, (struct bytes){&(char){(char)(group >> bits)}, 1});
-        }
-    }
-    return bits < 6;
+    SCOPED(buffer) digits = {0};
+    for (; *text; text++)
+        if (!isspace((unsigned char)*text) && *text != '=')
+            buffer_add(&digits, (struct bytes){text, 1});
+    size_t count = digits.size;
+    buffer_add(&digits, (struct bytes){"AAA", -count % 4});
+    unsigned char *room = (unsigned char *)buffer_reserve(out, digits.size);
+    bool ok = count % 4 != 1 && b64_pton(digits.data, room, digits.size) >= 0;
+    buffer_truncate(out, out->size + (ok ? count * 3 / 4 : 0));
+    return ok;
+}
+
+static bool is_word_byte(char byte) {
+    return isalnum((unsigned char)byte) || byte == '_';
+}
+
+bool bytes_is_whole_word(struct bytes text, const char *start, size_t size) {
+    return (start == text.data || !is_word_byte(start[-1])) &&
+           (start + size == text.data + text.size || !is_word_byte(start[size]));
 }
 
 bool bytes_contain(struct bytes bytes, const char *part) {
@@ -289,6 +320,20 @@ uint64_t bytes_number(struct bytes bytes, int base) {
     return *digits == '-' ? 0 : strtoull(digits, NULL, base);
 }
 
-char *shell_quote(struct arena *arena, const char *word) {
-    return shell_join(arena, (struct strings){&word, 1, 0});
+const char *name_a_few(struct arena *arena, struct strings names) {
+    size_t more = names.count > MAX_NAMED ? names.count - MAX_NAMED : 0;
+    names.count -= more;
+    const char *named = strings_join(arena, names, ", ");
+    return more ? arena_printf(arena, "%s and %zu more", named, more) : named;
+}
+
+struct bytes text_relocate(struct arena *arena, struct bytes text, const char *from,
+                           const char *to) {
+    SCOPED(buffer) out = {0};
+    for (struct bytes rest; (rest = bytes_after(text, from)).data; text = rest) {
+        buffer_add(&out, (struct bytes){text.data, text.size - rest.size - strlen(from)});
+        buffer_add_text(&out, to);
+    }
+    buffer_add(&out, text);
+    return (struct bytes){arena_copy(arena, buffer_view(&out)), out.size};
 }

@@ -7,6 +7,15 @@
 
 enum { LEAST_SECRET_BYTES = 8 }; /* a shorter one could be in any variable by chance */
 
+#define GITHUB_NAMES "GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"
+#define GITLAB_NAMES "GITLAB_TOKEN", "GL_TOKEN"
+static const char *const withheld[] = {GITHUB_NAMES,
+                                       GITLAB_NAMES,
+                                       "CI_JOB_TOKEN",
+                                       "ACTIONS_RUNTIME_TOKEN",
+                                       "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
+                                       NULL};
+
 static const char *first_set(struct arena *arena, const char *const *names) {
     for (; *names; names++) {
         const char *value = getenv(*names);
@@ -16,17 +25,17 @@ static const char *first_set(struct arena *arena, const char *const *names) {
     return NULL;
 }
 
-static void withdraw(struct arena *arena, struct strings names) {
+static void withdraw(struct arena *arena, const char *const *names) {
     struct strings secrets = {0};
-    for (size_t i = 0; i < names.count; i++) {
-        const char *secret = first_set(arena, (const char *[]){names.items[i], NULL});
+    for (size_t i = 0; names[i]; i++) {
+        const char *secret = first_set(arena, (const char *[]){names[i], NULL});
         if (secret && strlen(secret) >= LEAST_SECRET_BYTES)
             strings_add(arena, &secrets, secret);
     }
     char **kept = environ;
     for (char **variable = environ; *variable; variable++) {
         bool secret =
-            strings_contain(names, arena_copy(arena, bytes_until(bytes_of(*variable), "=")));
+            text_index(arena_copy(arena, bytes_until(bytes_of(*variable), "=")), names) >= 0;
         for (size_t i = 0; i < secrets.count; i++)
             secret |= strstr(*variable, secrets.items[i]) != NULL;
         if (secret)
@@ -38,22 +47,18 @@ static void withdraw(struct arena *arena, struct strings names) {
 }
 
 struct tokens tokens_take(struct arena *arena) {
-    static const char *const github[] = {"GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN",
-                                         "GITHUB_ENTERPRISE_TOKEN", NULL};
-    static const char *const gitlab[] = {"GITLAB_TOKEN", "GL_TOKEN", NULL};
-    static const char *const others[] = {"CI_JOB_TOKEN", "ACTIONS_RUNTIME_TOKEN",
-                                         "ACTIONS_ID_TOKEN_REQUEST_TOKEN", NULL};
-    struct tokens tokens = {first_set(arena, github), first_set(arena, gitlab)};
-    struct strings names = {0};
-    strings_add_array(arena, &names, github);
-    strings_add_array(arena, &names, gitlab);
-    strings_add_array(arena, &names, others);
-    withdraw(arena, names);
+    struct tokens tokens = {first_set(arena, (const char *[]){GITHUB_NAMES, NULL}),
+                            first_set(arena, (const char *[]){GITLAB_NAMES, NULL})};
+    withdraw(arena, withheld);
     return tokens;
+}
+
+bool token_is_withheld(const char *name) {
+    return text_index(name, withheld) >= 0;
 }
 
 const char *token_take(struct arena *arena, const char *name) {
     const char *token = first_set(arena, (const char *[]){name, NULL});
-    withdraw(arena, (struct strings){&name, 1, 0});
+    withdraw(arena, (const char *[]){name, NULL});
     return token;
 }

@@ -1,6 +1,5 @@
 /* The forges' tokens, which no process that we start may see. */
-#ifndef FUZZGATE_BASE_TOKENS_H
-#define FUZZGATE_BASE_TOKENS_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -12,7 +11,8 @@ struct tokens {
  * /proc. Call before any process is started. */
 struct tokens tokens_take(struct arena *arena);
 
-/* Likewise for one variable. NULL if it is not set. */
-const char *token_take(struct arena *arena, const char *name);
+/* Whether `tokens_take` takes the variable of that name. */
+bool token_is_withheld(const char *name);
 
-#endif
+/* Takes one more variable in the same way. NULL if it is not set. */
+const char *token_take(struct arena *arena, const char *name);

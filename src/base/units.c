@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/random.h>
 #include <time.h>
+#include <unistd.h>
 
 static const double largest_quantity = 1e15;
 
@@ -71,8 +71,8 @@ bool parse_duration(const char *text, double *seconds, struct error *error) {
     *seconds = total;
     if (total >= 1e-3 && total < largest_quantity)
         return true;
-    error_usage(error, "'%s' is not a duration above zero", text);
-    return error_hint(error, "write it like 90, 90s, 5m or 1h30m");
+    return error_refuse(error, "write it like 90, 90s, 5m or 1h30m",
+                        "'%s' is not a duration above zero", text);
 }
 
 bool parse_size(const char *text, uint64_t *bytes, struct error *error) {
@@ -86,8 +86,8 @@ bool parse_size(const char *text, uint64_t *bytes, struct error *error) {
         *bytes = (uint64_t)(value * unit->factor);
         return true;
     }
-    error_usage(error, "'%s' is not a size above zero and under a petabyte", text);
-    return error_hint(error, "write it like 4096, 512MiB or 4GB");
+    return error_refuse(error, "write it like 4096, 512MiB or 4GB",
+                        "'%s' is not a size above zero and under a petabyte", text);
 }
 
 bool parse_count(const char *text, uint64_t least, uint64_t most, uint64_t *count,
@@ -111,8 +111,8 @@ bool check_date(const char *text, struct error *error) {
         strftime(again.text, sizeof again.text, "%Y-%m-%d", &date);
     if (strlen(text) == strlen("YYYY-MM-DD") && strcmp(again.text, text) == 0)
         return true;
-    error_usage(error, "'%s' is not a date", text);
-    return error_hint(error, "write it as year-month-day, like 2027-03-01");
+    return error_refuse(error, "write it as year-month-day, like 2027-03-01", "'%s' is not a date",
+                        text);
 }
 
 PRINTF_LIKE(1) static struct label label(const char *format, ...) {
@@ -127,7 +127,7 @@ PRINTF_LIKE(1) static struct label label(const char *format, ...) {
 struct label label_duration(double seconds) {
     long whole = (long)(seconds + 0.5), tenths = (long)(seconds * 10 + 0.5);
     if (seconds > 0 && seconds < 0.095)
-        return label("%.0fms", later(seconds * 1000, 1));
+        return label("%.0fms", fmax(seconds * 1000, 1));
     if (tenths < 100 && tenths % 10)
         return label("%.1fs", seconds);
     if (whole < 60)
@@ -167,15 +167,14 @@ struct label label_utc(const char *format) {
 
 uint32_t random_number(void) {
     uint32_t number;
-    return getrandom(&number, sizeof number, 0) < 0 ? (uint32_t)(uint64_t)(now() * 1e9) : number;
+    if (getentropy(&number, sizeof number) != 0)
+        abort(); /* every supported kernel has the call */
+    return number;
 }
 
 struct label label_real(double number) {
-    struct label label;
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(label.text, sizeof label.text, "%.*g", digits, number);
-        if (strtod(label.text, NULL) == number)
-            break;
-    }
-    return label;
+    int digits = 15;
+    while (digits < 17 && strtod(label("%.*g", digits, number).text, NULL) != number)
+        digits++;
+    return label("%.*g", digits, number);
 }

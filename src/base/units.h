@@ -1,8 +1,9 @@
 /* Time, and numbers as people write them. */
-#ifndef FUZZGATE_BASE_UNITS_H
-#define FUZZGATE_BASE_UNITS_H
+#pragma once
 
 #include "base/error.h"
+
+#include <math.h>
 
 /* Seconds from some fixed moment; it never goes back. */
 double now(void);
@@ -29,13 +30,3 @@ struct label label_size(uint64_t bytes);     /* 70 MiB */
 struct label label_count(uint64_t count);    /* 912, 14.3k, 91.2M */
 struct label label_real(double number);      /* the fewest digits that read back as it */
 struct label label_utc(const char *format);  /* the present time, by strftime */
-
-static inline double earlier(double a, double b) {
-    return a < b ? a : b;
-}
-
-static inline double later(double a, double b) {
-    return a > b ? a : b;
-}
-
-#endif

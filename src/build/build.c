@@ -1,17 +1,16 @@
-#include "build/kind.h"
+#include "build/build.h"
 
-#include "base/events.h"
-#include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "build/engines.h"
+#include "build/kind.h"
+#include "build/manifest.h"
+#include "build/seed_archives.h"
+#include "build/variables.h"
+#include "config/kind_setup.h"
+#include "os/events.h"
 
 enum { REQUIRES_SECONDS = 30 };
-
-static const struct build_kind *const kinds[] = {
-    [KIND_SOURCES] = &sources_kind, [KIND_BUILD] = &script_kind, [KIND_PREBUILT] = &prebuilt_kind,
-    [KIND_CARGO] = &cargo_kind,     [KIND_GO] = &go_kind,        [KIND_PYTHON] = &python_kind,
-    [KIND_COMMAND] = &command_kind, [KIND_MODEL] = &model_kind,
-};
 
 bool builder_init(struct builder *builder, struct project *project, bool dry, struct error *error) {
     *builder = (struct builder){
@@ -20,27 +19,31 @@ bool builder_init(struct builder *builder, struct project *project, bool dry, st
            toolchain_init(&builder->toolchain, &project->arena, dry ? NULL : project->cache, error);
 }
 
-static struct obstacle check_requirement(struct arena *arena, const struct target *target) {
-    struct task task = {0};
+static struct blocker check_requirement(struct arena *arena, const struct target *target) {
+    SCOPED(task) task = {0};
     struct error error;
-    struct obstacle obstacle = {.of_machine = true};
+    struct blocker blocker = {.of_machine = true};
     const char *command = shell_join(arena, target->requires);
-    if (!task_run(&task, (struct launch){.argv = target->requires}, now() + REQUIRES_SECONDS,
-                  &error))
-        obstacle.reason = arena_printf(arena, "it requires `%s`: %s", command, error.message);
+    struct launch launch = {.argv = target->requires};
+    variables_for_build(arena, target, &launch.environment);
+    if (!task_run(&task, launch, now() + REQUIRES_SECONDS, &error))
+        blocker.reason = arena_printf(arena, "it requires `%s`: %s", command, error.message);
     else if (!task_succeeded(&task))
-        obstacle.reason = arena_printf(arena, "it requires `%s`, which %s", command,
-                                       task.timed_out ? "did not end in time"
-                                                      : describe_ending(arena, task.wait_status));
-    if (obstacle.reason)
-        obstacle.fix = "provide what it needs, or set `posture: optional`";
-    buffer_release(&task.output);
-    return obstacle;
+        blocker.reason = arena_printf(arena, "it requires `%s`, which %s", command,
+                                      task.timed_out ? "did not end in time"
+                                                     : describe_ending(arena, task.wait_status));
+    struct strings withheld = {0};
+    variables_withheld(arena, launch.environment, bytes_of(command), &withheld);
+    variables_withheld(arena, launch.environment, buffer_view(&task.output), &withheld);
+    if (target->posture != POSTURE_OPTIONAL)
+        blocker.fix =
+            variables_fix(arena, withheld, "provide what it needs, or set `posture: optional`");
+    return blocker.reason ? blocker : (struct blocker){0};
 }
 
 void build_prepare(struct builder *builder, const struct target *target, struct build *build) {
     static const struct compiler none = {0};
-    const struct build_kind *kind = kinds[target->kind];
+    const struct kind_building *kind = kind_of(target)->building;
     struct arena *arena = &builder->project->arena;
     struct error error;
     *build = (struct build){.target = target,
@@ -49,17 +52,29 @@ void build_prepare(struct builder *builder, const struct target *target, struct 
                             .wanted = builder->engines ? builder->engines : target->engines,
                             .possible = kind->engines,
                             .engine_reason = kind->engine_reason};
+    if (target_is_program(target))
+        build->possible &= ENGINE_BIT(ENGINE_NATIVE);
+    if (target_is_program(target) && build->wanted & ~build->possible)
+        build->engine_reason = "it is a program with its own main";
     if (target->requires.count)
-        build->obstacle = check_requirement(arena, target);
-    if (!build->obstacle.reason && !target_check_place(arena, target, &error))
-        build->obstacle = obstacle_of_error(arena, &error, false);
-    if (!build->obstacle.reason)
+        build->blocker = check_requirement(arena, target);
+    if (!build->blocker.reason && !target_check_place(arena, target, &error))
+        build->blocker = blocker_of_error(arena, &error, false);
+    if (!build->blocker.reason)
         kind->prepare(builder, build);
-    if (!build->obstacle.reason)
+    if (!build->blocker.reason)
         engines_plan(builder, build);
 }
 
-static bool make_each(struct builder *builder, const struct build_kind *kind,
+bool build_survey(struct builder *builder, const struct target *target, struct build *build,
+                  struct error *error) {
+    const struct kind_building *kind = kind_of(target)->building;
+    build_prepare(builder, target, build);
+    builder->deadline = now() + builder->limit;
+    return build->blocker.reason || !kind->survey || kind->survey(builder, build, error);
+}
+
+static bool make_each(struct builder *builder, const struct kind_building *kind,
                       struct build *const *builds, size_t count, struct error *error) {
     for (size_t i = 0; i < count; i++)
         for (size_t slot = 0; slot < BUILD_SLOTS; slot++) {
@@ -74,53 +89,33 @@ static bool make_round(struct builder *builder, struct build *const *builds, siz
                        struct error *error) {
     struct build **batch =
         (struct build **)arena_take(&builder->project->arena, (count + 1) * sizeof *batch);
-    for (size_t k = 0; k < LENGTH(kinds); k++) {
+    for (size_t k = 0; target_kinds[k]; k++) {
+        const struct kind_building *kind = target_kinds[k]->building;
         size_t size = 0;
         for (size_t i = 0; i < count; i++)
-            if (builds[i]->target->kind == k && !builds[i]->obstacle.reason)
+            if (kind_of(builds[i]->target) == target_kinds[k] && !builds[i]->blocker.reason)
                 batch[size++] = builds[i];
-        if (size && !(kinds[k]->make_all ? kinds[k]->make_all(builder, batch, size, error)
-                                         : make_each(builder, kinds[k], batch, size, error)))
+        if (size && !(kind->make_all ? kind->make_all(builder, batch, size, error)
+                                     : make_each(builder, kind, batch, size, error)))
             return false;
     }
     return true;
 }
 
-/* False if no other engine is left; the build then keeps its obstacle. */
+/* False if no other engine is left; the build then keeps its blocker. */
 static bool plan_again(struct builder *builder, struct build *build) {
-    struct obstacle before = build->obstacle;
+    struct blocker before = build->blocker;
     build->try_again = false;
-    build->obstacle = (struct obstacle){0};
+    build->blocker = (struct blocker){0};
     engines_plan(builder, build);
-    if (build->obstacle.reason && before.output)
-        build->obstacle = before;
-    return !build->obstacle.reason;
-}
-
-/* A wrapper or a build script may drop the flag, and all would then look clean. */
-static void check_sanitizers(struct arena *arena, struct build *build) {
-    static const char *const marks[] = {"__asan_init", "__ubsan_handle_", "__tsan_func_entry",
-                                        "__msan_init"};
-    bool ours = (build->target->kind == KIND_SOURCES || build->target->kind == KIND_BUILD) &&
-                !build->prebuilt;
-    for (size_t slot = 0; ours && slot < BUILD_SLOTS; slot++) {
-        const struct variant *variant = build_variant(build, slot);
-        if (!variant->binary || !variant->sanitizers)
-            continue;
-        /* Code with nothing for it to check has no call of `undefined`. */
-        unsigned others = variant->sanitizers & ~(unsigned)SANITIZE_UNDEFINED;
-        int index = __builtin_ctz(others ? others : variant->sanitizers);
-        if (!file_mentions(variant->binary, marks[index]))
-            build->obstacle = (struct obstacle){
-                arena_printf(arena, "its build has no %s sanitizer in it", sanitizer_names[index]),
-                "make the compiler or the build script pass on the -fsanitize flags that it is "
-                "given"};
-    }
+    if (build->blocker.reason && before.output)
+        build->blocker = before;
+    return !build->blocker.reason;
 }
 
 bool build_all(struct builder *builder, struct build *const *builds, size_t count,
                struct error *error) {
-    builder->deadline = now() + builder->limit;
+    builder->deadline = now() + builder->limit - builder->spent;
     for (bool again = true; again;) {
         if (!make_round(builder, builds, count, error))
             return false;
@@ -129,10 +124,14 @@ bool build_all(struct builder *builder, struct build *const *builds, size_t coun
             again |= builds[i]->try_again && plan_again(builder, builds[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        if (!builds[i]->obstacle.reason)
-            check_sanitizers(&builder->project->arena, builds[i]);
-        if (!builds[i]->obstacle.reason)
+        const struct kind_building *kind = kind_of(builds[i]->target)->building;
+        if (!builds[i]->blocker.reason && kind->verify)
+            kind->verify(&builder->project->arena, builds[i]);
+        if (!builds[i]->blocker.reason)
             engines_settle(builder, builds[i]);
+        if (!builds[i]->blocker.reason && !builder->for_base &&
+            !seed_archives_unpack(builder, builds[i], error))
+            return false;
     }
     return true;
 }
@@ -141,6 +140,21 @@ bool build_one(struct builder *builder, const struct target *target, struct buil
                struct error *error) {
     build_prepare(builder, target, build);
     return build_all(builder, &build, 1, error);
+}
+
+struct reads build_reads(struct arena *arena, const struct build *build) {
+    struct reads reads = {.complete = build->manifests.count > 0};
+    for (size_t i = 0; i < build->files_read.count; i++)
+        *LIST_PUSH(arena, &reads) = (struct read){build->files_read.items[i], USE_READ};
+    for (size_t i = 0; i < build->manifests.count; i++)
+        manifest_read(arena, build->manifests.items[i], &reads);
+    reads_deduplicate(&reads);
+    size_t kept = 0;
+    for (size_t i = 0; i < reads.count; i++)
+        if (*reads.items[i].path == '/')
+            reads.items[kept++] = reads.items[i];
+    reads.count = kept;
+    return reads;
 }
 
 unsigned build_sanitizers(const struct build *build) {

@@ -1,10 +1,11 @@
-/* Which engines a target gets, and the programs that each of them needs. */
-#include "build/kind.h"
+#include "build/engines.h"
 
 #include "base/files.h"
+#include "build/kind.h"
+#include "build/programs.h"
 #include "engine/protocol.h"
 
-static const struct guest_tools {
+static const struct engine_tools {
     const char *fuzzer, *compiler, *fix;
 } tools[ENGINE_COUNT] = {
     [ENGINE_LIBFUZZER] =
@@ -14,25 +15,25 @@ static const struct guest_tools {
                           "build honggfuzz from its source, and put it on PATH"},
 };
 
-static struct obstacle missing(struct arena *arena, enum engine engine, const char *what) {
-    return (struct obstacle){
+static struct blocker missing(struct arena *arena, enum engine engine, const char *what) {
+    return (struct blocker){
         arena_printf(arena, "the engine %s is missing: %s", engine_names[engine], what),
-        tools[engine].fix};
+        tools[engine].fix, NULL, true};
 }
 
-static struct obstacle missing_program(struct arena *arena, enum engine engine, const char *name) {
+static struct blocker missing_program(struct arena *arena, enum engine engine, const char *name) {
     if (!name || program_find(arena, name))
-        return (struct obstacle){0};
+        return (struct blocker){0};
     return missing(arena, engine, arena_printf(arena, "%s is not on PATH", name));
 }
 
-/* NULL, and an obstacle, if there is none. `own` is the target's compiler, or NULL. */
+/* NULL, and a blocker, if there is none. `own` is the target's compiler, or NULL. */
 static const struct compiler *compiler_for(struct toolchain *toolchain, enum engine engine,
-                                           const struct compiler *own, struct obstacle *obstacle) {
+                                           const struct compiler *own, struct blocker *blocker) {
     struct arena *arena = toolchain->arena;
     if (tools[engine].compiler) {
         struct compiler *wrapper = toolchain_program(toolchain, tools[engine].compiler);
-        *obstacle = missing_program(arena, engine, tools[engine].compiler);
+        *blocker = missing_program(arena, engine, tools[engine].compiler);
         if (wrapper)
             wrapper->clang = true;
         return wrapper;
@@ -40,79 +41,82 @@ static const struct compiler *compiler_for(struct toolchain *toolchain, enum eng
     if ((own || toolchain_choose(toolchain, "clang", 0, &own, &(struct error){0})) &&
         toolchain_has_libfuzzer(toolchain, own))
         return own;
-    *obstacle =
+    *blocker =
         missing(arena, engine,
                 own ? arena_printf(arena, "%s does not have it", own->name) : "there is no clang");
     return NULL;
 }
 
-struct obstacle engine_absence(struct toolchain *toolchain, enum engine engine) {
-    struct obstacle obstacle = missing_program(toolchain->arena, engine, tools[engine].fuzzer);
-    if (!obstacle.reason && tools[engine].fix)
-        compiler_for(toolchain, engine, NULL, &obstacle);
-    return obstacle;
+struct blocker engine_absence(struct toolchain *toolchain, enum engine engine) {
+    struct blocker blocker = missing_program(toolchain->arena, engine, tools[engine].fuzzer);
+    if (!blocker.reason && tools[engine].fix)
+        compiler_for(toolchain, engine, NULL, &blocker);
+    return blocker;
 }
 
-/* Sets the guest's compiler where it needs one. */
-static struct obstacle equip(struct builder *builder, const struct build *build,
-                             struct variant *guest) {
+/* Checks that the variant's engine can run, and sets its compiler where it needs one. */
+static struct blocker find_engine_tools(struct builder *builder, const struct build *build,
+                                        struct variant *variant) {
     struct arena *arena = &builder->project->arena;
-    enum kind kind = build->target->kind;
-    if (!(build->possible & ENGINE_BIT(guest->engine)))
-        return (struct obstacle){
-            arena_printf(arena, "the engine %s cannot fuzz it: %s", engine_names[guest->engine],
+    const struct target_kind *kind = kind_of(build->target);
+    if (!(build->possible & ENGINE_BIT(variant->engine)))
+        return (struct blocker){
+            arena_printf(arena, "the engine %s cannot fuzz it: %s", engine_names[variant->engine],
                          build->engine_reason
                              ? build->engine_reason
-                             : arena_printf(arena, "it is a %s target", kind_names[kind])),
+                             : arena_printf(arena, "it is a %s target", kind->name)),
             arena_printf(arena, "choose among auto,%s", engines_text(arena, build->possible))};
-    struct obstacle obstacle = missing_program(arena, guest->engine, tools[guest->engine].fuzzer);
-    if (!obstacle.reason && tools[guest->engine].fix && !build->prebuilt &&
-        (kind == KIND_SOURCES || kind == KIND_BUILD))
-        guest->compiler =
-            compiler_for(&builder->toolchain, guest->engine, build->compiler, &obstacle);
-    return obstacle;
+    struct blocker blocker = missing_program(arena, variant->engine, tools[variant->engine].fuzzer);
+    if (!blocker.reason && tools[variant->engine].fix && !build->prebuilt &&
+        kind->building->uses_engine_compiler)
+        variant->compiler =
+            compiler_for(&builder->toolchain, variant->engine, build->compiler, &blocker);
+    return blocker;
 }
 
-static struct variant guest_for(const struct build *build, enum engine engine) {
+static struct variant variant_for(const struct build *build, enum engine engine) {
     return (struct variant){engine_names[engine], ROLE_VERIFY, build->variants[0].sanitizers,
                             build->prebuilt, engine};
 }
 
-/* The first that is possible and installed, as its guest; one without a name if there is none. */
+/* The first that is possible and installed, as a variant; that has no name if there is none. */
 static struct variant first_engine(struct builder *builder, const struct build *build) {
     for (enum engine engine = ENGINE_NATIVE; engine < ENGINE_COUNT; engine++) {
-        struct variant guest = guest_for(build, engine);
-        /* Go's and Python's own engines come before blind mutation. */
-        if (engine == ENGINE_BLIND && build->possible >> ENGINE_GO)
+        struct variant variant = variant_for(build, engine);
+        /* A kind's own engine comes before blind mutation. */
+        if (engine == ENGINE_BLIND && build->possible >> (ENGINE_BLIND + 1))
             continue;
-        if (!equip(builder, build, &guest).reason)
-            return guest;
+        if (!find_engine_tools(builder, build, &variant).reason)
+            return variant;
     }
     return (struct variant){0};
 }
 
 static void plan_coverage(struct builder *builder, struct build *build, enum engine engine) {
+    const struct kind_building *kind = kind_of(build->target)->building;
     memset(build->variants, 0, sizeof build->variants);
-    build->variants[0] = (struct variant){"coverage", ROLE_EXPLORE, .engine = engine,
-                                          .compiler = build->compiler, .for_coverage = true};
+    build->variants[0] =
+        (struct variant){"coverage",           ROLE_EXPLORE,
+                         .engine = engine,     .compiler = build->compiler,
+                         .for_coverage = true, .has_main = target_is_program(build->target)};
     build->variant_count = 1;
     if (build->prebuilt ||
-        (engine != ENGINE_NATIVE && engine != ENGINE_GO && engine != ENGINE_ATHERIS))
-        build->obstacle = (struct obstacle){
+        (engine != ENGINE_NATIVE && !(kind->coverage_engines & ENGINE_BIT(engine))))
+        build->blocker = (struct blocker){
             arena_printf(&builder->project->arena, "its coverage cannot be measured: %s",
                          build->engine_reason ? build->engine_reason : "it is built elsewhere"),
-            build->target->kind == KIND_MODEL ? "see its actions in the receipt instead"
-                                              : "let fuzzgate build it, with the native engine"};
+            kind->coverage_fix ? kind->coverage_fix
+                               : "let fuzzgate build it, with the native engine"};
 }
 
 void engines_plan(struct builder *builder, struct build *build) {
     memset(build->variants, 0, sizeof build->variants);
-    memset(build->guests, 0, sizeof build->guests);
+    memset(build->externals, 0, sizeof build->externals);
     build->variant_count = variants_for(build->target, build->variants);
     struct variant first = first_engine(builder, build);
     if (!first.name) {
-        build->obstacle = (struct obstacle){"no engine that could fuzz it is installed",
-                                            "`fuzzgate doctor` says how to get one", NULL, true};
+        build->blocker = (struct blocker){"no engine that could fuzz it is installed",
+                                          "`fuzzgate doctor` says how to get one", NULL, true};
         return;
     }
     if (builder->for_coverage) {
@@ -121,13 +125,13 @@ void engines_plan(struct builder *builder, struct build *build) {
     }
     build->engines = build->wanted ? build->wanted : ENGINE_BIT(first.engine);
     for (enum engine engine = ENGINE_NATIVE; builder->fuzzing && engine < ENGINE_COUNT; engine++) {
-        struct variant guest = guest_for(build, engine);
+        struct variant variant = variant_for(build, engine);
         if (!(build->engines & ENGINE_BIT(engine)))
             continue;
-        if ((build->obstacle = equip(builder, build, &guest)).reason)
+        if ((build->blocker = find_engine_tools(builder, build, &variant)).reason)
             return;
         if (engine != ENGINE_NATIVE && engine != ENGINE_BLIND)
-            build->guests[engine] = guest;
+            build->externals[engine] = variant;
     }
     size_t kept = build->variant_count;
     if (first.engine != ENGINE_NATIVE) {
@@ -146,7 +150,7 @@ void engines_plan(struct builder *builder, struct build *build) {
         build->variants[i].compiler = build->compiler;
 }
 
-/* The native engine's harness that starts a process for each input. */
+/* A variant in which the native engine runs `run-command`, with a process for each input. */
 static struct variant through_runner(struct builder *builder, const struct build *build) {
     struct arena *arena = &builder->project->arena;
     const struct variant *inner = build->variants;
@@ -155,7 +159,7 @@ static struct variant through_runner(struct builder *builder, const struct build
                              ENGINE_NATIVE};
     struct implementations all = build->target->implementations;
     struct implementation alone = {inner->name, variant_command(arena, inner)};
-    if (build->target->kind != KIND_COMMAND)
+    if (!kind_of(build->target)->building->has_input_placeholder)
         strings_add(arena, &alone.command, "@@");
     implementation_words(arena, all.count ? all : (struct implementations){&alone, 1, 0},
                          &runner.arguments);
@@ -164,8 +168,8 @@ static struct variant through_runner(struct builder *builder, const struct build
 
 void engines_settle(struct builder *builder, struct build *build) {
     enum engine own = build->variants[0].engine;
-    build->guests[ENGINE_BLIND] = through_runner(builder, build);
+    build->externals[ENGINE_BLIND] = through_runner(builder, build);
     /* These programs take one file at a time. */
     if (own == ENGINE_AFL || own == ENGINE_HONGGFUZZ || own == ENGINE_BLIND)
-        build->variants[0] = build->guests[ENGINE_BLIND];
+        build->variants[0] = build->externals[ENGINE_BLIND];
 }

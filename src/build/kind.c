@@ -1,22 +1,26 @@
 #include "build/kind.h"
 
 #include "base/digest.h"
-#include "base/events.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "build/variables.h"
+#include "os/events.h"
+
+#include <sys/wait.h>
 
 enum { STEP_OUTPUT_BYTES = 1 << 22, REASON_MAX_BYTES = 300, SHOWN_OUTPUT_BYTES = 4000 };
+enum { STATUS_NOT_FOUND = 127 }; /* of a shell */
 
-static const double quiet_seconds = 0.5; /* a step that finds all cached is not worth a word */
+static const double quiet_seconds = 0.5; /* no progress is shown for a step this short */
 
 struct variant *build_variant(struct build *build, size_t index) {
-    return index < MAX_VARIANTS ? &build->variants[index] : &build->guests[index - MAX_VARIANTS];
+    return index < MAX_VARIANTS ? &build->variants[index] : &build->externals[index - MAX_VARIANTS];
 }
 
 struct variant *build_slot(struct build *build, size_t index) {
     struct variant *variant = build_variant(build, index);
-    return variant->name && !variant->binary && !build->obstacle.reason ? variant : NULL;
+    return variant->name && !variant->binary && !build->blocker.reason ? variant : NULL;
 }
 
 struct target *build_amend(struct builder *builder, struct build *build) {
@@ -53,19 +57,19 @@ const char *builder_folder(struct builder *builder, const char *key) {
                                              digest_sha1(bytes_of(key)).hex));
 }
 
-struct obstacle obstacle_of_error(struct arena *arena, const struct error *error, bool of_machine) {
-    return (struct obstacle){arena_copy(arena, bytes_of(error->message)),
-                             arena_copy(arena, bytes_of(error->hint)), NULL, of_machine};
+struct blocker blocker_of_error(struct arena *arena, const struct error *error, bool of_machine) {
+    return (struct blocker){arena_text(arena, error->message), arena_text(arena, error->hint), NULL,
+                            of_machine};
 }
 
-struct obstacle obstacle_of_deadline(const struct builder *builder) {
-    return (struct obstacle){
+struct blocker blocker_of_deadline(const struct builder *builder) {
+    return (struct blocker){
         arena_printf(&builder->project->arena, "the build did not finish within %s",
                      label_duration(builder->limit).text),
         "raise `build_time`, or set `builds: one`; what was finished is cached"};
 }
 
-/* A shell's trace and a compiler's flags mention errors too. */
+/* The word alone is not enough: a shell's trace and a compiler's flags have it too. */
 static bool names_error(struct bytes line) {
     static const char *const marks[] = {"error:",
                                         "error[",
@@ -75,16 +79,33 @@ static bool names_error(struct bytes line) {
                                         "undefined symbol",
                                         "multiple definition",
                                         "cannot find",
-                                        "command not found",
-                                        ".go:"};
-    for (size_t i = 0; i < LENGTH(marks) && !bytes_start(line, "+"); i++)
-        if (bytes_contain(line, marks[i]))
-            return true;
-    return false;
+                                        "command not found"};
+    bool found = false;
+    for (size_t i = 0; i < LENGTH(marks); i++)
+        found |= bytes_contain(line, marks[i]);
+    /* A project's own build may call the compiler of any language. */
+    for (const struct target_kind *const *kind = target_kinds; *kind; kind++)
+        found |=
+            (*kind)->building->error_mark && bytes_contain(line, (*kind)->building->error_mark);
+    return found && !bytes_start(line, "+");
 }
 
-struct obstacle obstacle_of_output(struct arena *arena, struct bytes output, const char *fix) {
-    struct bytes rest = output = bytes_trim(output), line = bytes_of("it printed nothing");
+/* A build may turn on colours although its output is no terminal. */
+static struct bytes without_colours(struct arena *arena, struct bytes text) {
+    struct buffer plain = {0};
+    for (struct bytes rest; (rest = bytes_after(text, "\x1b[")).data; text = rest) {
+        size_t code = bytes_until(rest, "mK\n").size;
+        buffer_add(&plain, (struct bytes){text.data, (size_t)(rest.data - text.data) - 2});
+        code += code < rest.size && rest.data[code] != '\n';
+        rest = (struct bytes){rest.data + code, rest.size - code};
+    }
+    buffer_add(&plain, text);
+    return arena_keep(arena, &plain);
+}
+
+struct blocker blocker_of_output(struct arena *arena, struct bytes output, const char *fix) {
+    struct bytes rest = output = bytes_trim(without_colours(arena, output)),
+                 line = bytes_of("it printed nothing");
     bool found = false;
     while (!found && bytes_next_line(&rest, &line))
         found = names_error(line);
@@ -94,10 +115,37 @@ struct obstacle obstacle_of_output(struct arena *arena, struct bytes output, con
         found ? 200 : 600);
     struct bytes shown = {before.data, (size_t)(output.data + output.size - before.data)};
     shown.size = shown.size > SHOWN_OUTPUT_BYTES ? SHOWN_OUTPUT_BYTES : shown.size;
-    return (struct obstacle){
+    if (bytes_contain(shown, "assert(") || bytes_contain(shown, "NDEBUG"))
+        fix = arena_printf(arena, "%s; assertions are kept on, so it must compile without NDEBUG",
+                           fix);
+    /* CMake says where on one line, and what on the indented ones below. */
+    bool goes_on = found && line.data[line.size - 1] == ':';
+    for (struct bytes next; goes_on && line.size < REASON_MAX_BYTES &&
+                            bytes_next_line(&rest, &next) && (!next.size || *next.data == ' ');)
+        if ((next = bytes_trim(next)).size)
+            line = bytes_of(arena_printf(arena, "%.*s %.*s", (int)line.size, line.data,
+                                         (int)next.size, next.data));
+    return (struct blocker){
         arena_printf(arena, "the build failed: %.*s",
                      (int)(line.size > REASON_MAX_BYTES ? REASON_MAX_BYTES : line.size), line.data),
         fix, arena_copy(arena, shown)};
+}
+
+void blocker_shorten_paths(struct arena *arena, struct blocker *blocker, const char *prefix) {
+    blocker->reason = text_relocate(arena, bytes_of(blocker->reason), prefix, "").data;
+    if (blocker->output)
+        blocker->output = text_relocate(arena, bytes_of(blocker->output), prefix, "").data;
+}
+
+static struct blocker blocker_of_failure(struct arena *arena, struct strings variables,
+                                         struct bytes output, int wait_status, const char *fix) {
+    struct strings withheld = {0};
+    variables_withheld(arena, variables, output, &withheld);
+    struct blocker blocker = blocker_of_output(arena, output, variables_fix(arena, withheld, fix));
+    /* A script that is missing from the project gives the same status, so the text counts too. */
+    blocker.of_machine = WIFEXITED(wait_status) && WEXITSTATUS(wait_status) == STATUS_NOT_FOUND &&
+                         bytes_contain(bytes_tail(output, REASON_MAX_BYTES), "command not found");
+    return blocker;
 }
 
 struct bytes build_run(struct builder *builder, struct build *build, struct launch launch,
@@ -107,7 +155,7 @@ struct bytes build_run(struct builder *builder, struct build *build, struct laun
     struct error error;
     double tell = now() + quiet_seconds;
     if (!task_start(&task, launch, &error)) {
-        build->obstacle = obstacle_of_error(arena, &error, true);
+        build->blocker = blocker_of_error(arena, &error, true);
         return bytes_of("");
     }
     while (!task_poll(&task, builder->deadline)) {
@@ -115,32 +163,11 @@ struct bytes build_run(struct builder *builder, struct build *build, struct laun
             builder->progress(builder->context, 0, 0);
         events_wait(now() < tell ? tell : builder->deadline, &task.output_fd, 1);
     }
-    struct bytes output = {arena_copy(arena, buffer_view(&task.output)), task.output.size};
-    buffer_release(&task.output);
+    struct bytes output = arena_keep(arena, &task.output);
     if (task.timed_out)
-        build->obstacle = obstacle_of_deadline(builder);
+        build->blocker = blocker_of_deadline(builder);
     else if (!task_succeeded(&task))
-        build->obstacle = obstacle_of_output(arena, output, fix);
+        build->blocker =
+            blocker_of_failure(arena, launch.environment, output, task.wait_status, fix);
     return output;
-}
-
-void build_doubt_engine(struct builder *builder, struct build *build, const struct variant *variant,
-                        struct bytes output) {
-    static const char *const engines_own[] = {"LLVMFuzzerRunDriver", "LLVMFuzzerMutate", "fuzzer::",
-                                              "__sanitizer_cov",     "__afl_",           "HF_ITER"};
-    for (struct bytes line; bytes_next_line(&output, &line);)
-        for (size_t i = 0; i < LENGTH(engines_own); i++) {
-            struct bytes symbol = bytes_contain(line, "undefined reference")
-                                      ? bytes_after(line, "undefined reference")
-                                      : bytes_after(line, "multiple definition");
-            if (!bytes_contain(symbol, engines_own[i]))
-                continue;
-            if (variant->engine == ENGINE_NATIVE)
-                build->engine_reason =
-                    arena_printf(&builder->project->arena,
-                                 "it does not link with the native engine (%s)", engines_own[i]);
-            build->possible &= ~(ENGINE_BIT(variant->engine) | ENGINE_BIT(ENGINE_BLIND));
-            build->try_again = true;
-            return;
-        }
 }

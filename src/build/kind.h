@@ -1,37 +1,79 @@
-/* What a kind of target provides, and what all kinds can use. */
-#ifndef FUZZGATE_BUILD_KIND_H
-#define FUZZGATE_BUILD_KIND_H
+/* How a kind of target is built, and the helpers that all kinds can use for it. */
+#pragma once
 
-#include "base/process.h"
-#include "build/build.h"
+#include "build/state.h"
+#include "os/process.h"
 
 enum { BUILD_SLOTS = MAX_VARIANTS + ENGINE_COUNT };
 
-struct build_kind {
+/* A line of `doctor` about the tools of a language. */
+struct tool_report {
+    const char *name, *version;
+    struct blocker absence;
+    enum engine engine;      /* works if this tool does; ENGINE_AUTO for none */
+    const char *engine_need; /* what `doctor` says of that engine when no tool for it works */
+};
+
+struct tool_reports {
+    struct tool_report *items;
+    size_t count, capacity;
+};
+
+/* What one run of a project's own build shows. */
+struct program_list {
+    struct strings names;  /* an empty one stands for the target as it was given */
+    bool is_hopeless;      /* the harness itself is at fault, so no other build will do better */
+    bool compiles_nothing; /* it is no build of C or C++ after all */
+    struct blocker blocker;
+    const char *shortfall; /* what a build that succeeded asked for and did not get; may be NULL */
+};
+
+/* The callbacks from `verify` on may be NULL. */
+struct kind_building {
     unsigned engines;
-    const char *engine_reason; /* if the native one is not among them */
-    /* Sets the compiler, or an obstacle. */
+    const char *engine_reason;  /* if the native one is not among them */
+    unsigned coverage_engines;  /* those besides the native one whose coverage can be measured */
+    const char *coverage_fix;   /* for when it cannot be; NULL for the usual advice */
+    bool uses_engine_compiler;  /* another engine's program is built with that engine's compiler */
+    bool has_input_placeholder; /* its command says itself where `@@` goes */
+    bool is_made_whole;         /* its variants share programs, so none is postponed */
+    const char *error_mark;     /* in its compiler's error lines, if they lack the word "error" */
+
+    /* Sets the compiler, or a blocker. */
     void (*prepare)(struct builder *builder, struct build *build);
-    /* One of these gives each slot its binary. */
+    /* One of these two gives each slot its binary. */
     bool (*make_all)(struct builder *builder, struct build *const *builds, size_t count,
                      struct error *error);
     bool (*make_one)(struct builder *builder, struct build *build, struct variant *variant,
                      struct error *error);
+    /* Examines the finished programs, and may set a blocker. */
+    void (*verify)(struct arena *arena, struct build *build);
+
+    /* Adapts the target of a base commit, whose checkout is the working directory. Returns whether
+     * it would run that commit's code. By default, it does if fuzzgate builds its program. */
+    bool (*prepare_base)(struct arena *arena, struct target *target, const struct build *head);
+    /* Lets the head's build run beside that of the base commit, which may have a blocker. */
+    void (*pair_with_base)(struct arena *arena, struct build *head, const struct build *base);
+    /* For a bundle: finds out what only the project's own build can tell of a prepared target. */
+    bool (*survey)(struct builder *builder, struct build *build, struct error *error);
+    /* For `init`: runs the target's build once, and lists the fuzzers that it made. */
+    bool (*list_programs)(struct builder *builder, const struct target *target,
+                          struct program_list *list, struct error *error);
+    /* For `check`: sets a blocker for a fault that shows without building or running it. */
+    void (*check)(struct toolchain *toolchain, struct build *build);
+    /* For a target of any kind that may start scripts in this kind's language: sets the variables
+     * with which they run repeatably. */
+    void (*set_script_variables)(struct builder *builder, struct build *build);
+    /* For `doctor`. */
+    void (*report_tools)(struct toolchain *toolchain, struct tool_reports *reports);
 };
-
-extern const struct build_kind sources_kind, script_kind, prebuilt_kind, cargo_kind, go_kind,
-    python_kind, command_kind, model_kind;
-
-#define C_ENGINES                                                                                  \
-    (ENGINE_BIT(ENGINE_NATIVE) | ENGINE_BIT(ENGINE_LIBFUZZER) | ENGINE_BIT(ENGINE_AFL) |           \
-     ENGINE_BIT(ENGINE_HONGGFUZZ) | ENGINE_BIT(ENGINE_BLIND))
 
 /* Slot `index`, of BUILD_SLOTS, if it waits for a binary; else NULL. */
 struct variant *build_slot(struct build *build, size_t index);
 /* The same, whether or not it is still to be made. */
 struct variant *build_variant(struct build *build, size_t index);
 
-/* The build's own copy of its target, to add to. */
+/* Gives the build its own copy of its target, which the caller may change. */
 struct target *build_amend(struct builder *builder, struct build *build);
 /* Adds a variable, unless the target sets it itself. */
 void build_set_variable(struct builder *builder, struct build *build, const char *variable);
@@ -42,43 +84,14 @@ void builder_remember(struct builder *builder, const char *key, const void *valu
 /* A folder of the cache, absolute, that stands for `key`. It need not exist. */
 const char *builder_folder(struct builder *builder, const char *key);
 
-struct obstacle obstacle_of_error(struct arena *arena, const struct error *error, bool of_machine);
-struct obstacle obstacle_of_deadline(const struct builder *builder);
+struct blocker blocker_of_error(struct arena *arena, const struct error *error, bool of_machine);
+struct blocker blocker_of_deadline(const struct builder *builder);
 /* For a failed build that printed `output`: its first error, and the lines from there on. */
-struct obstacle obstacle_of_output(struct arena *arena, struct bytes output, const char *fix);
+struct blocker blocker_of_output(struct arena *arena, struct bytes output, const char *fix);
+/* Takes `prefix` off the paths in its reason and its output. */
+void blocker_shorten_paths(struct arena *arena, struct blocker *blocker, const char *prefix);
 
 /* Runs a step of a build, and returns the end of what it printed. If it fails, the build gets an
- * obstacle with `fix`. */
+ * blocker with `fix`. */
 struct bytes build_run(struct builder *builder, struct build *build, struct launch launch,
                        const char *fix);
-
-/* After a failed link: if the output blames the engine, the next one is tried. */
-void build_doubt_engine(struct builder *builder, struct build *build, const struct variant *variant,
-                        struct bytes output);
-
-/* engines.c: chooses the engines and lays out the slots; and, once those are built, what is
- * derived from them. */
-void engines_plan(struct builder *builder, struct build *build);
-void engines_settle(struct builder *builder, struct build *build);
-
-/* prebuilt.c: the engine that is linked into a program; ENGINE_BLIND for none. */
-enum engine engine_of_program(const char *path);
-/* Takes the program as it is, for the engine that it has. */
-void prebuilt_adopt(struct builder *builder, struct build *build, const char *path);
-
-/* companions.c: takes up the seeds, dictionary and options that OSS-Fuzz keeps beside a program. */
-MUST_USE bool companions_read(struct builder *builder, struct build *build, const char *program,
-                              struct error *error);
-
-/* command.c: gives the build an obstacle unless the program of `command` is there. */
-const char *command_find(struct builder *builder, struct build *build, struct strings command);
-/* For the programs of src/support: each as its name, the count of its words, and those. */
-void implementation_words(struct arena *arena, struct implementations all, struct strings *words);
-
-/* python.c: makes Python import the checkout, and behave the same each time. */
-void python_set_variables(struct builder *builder, struct build *build);
-
-/* sources.c: chooses the C compiler. */
-void prepare_compiler(struct builder *builder, struct build *build);
-
-#endif

@@ -1,8 +1,8 @@
 #include "build/rewrite.h"
 
 #include "base/files.h"
-#include "base/process.h"
 #include "base/text.h"
+#include "os/process.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -30,6 +30,27 @@ static void count_ways(struct bytes jump, size_t counter, struct buffer *out) {
                   (int)target.size, target.data, counter, counter + 1);
 }
 
+/* Tells the engine where a shared library's counters are, as clang's code does. The linker keeps
+ * one copy of the group. */
+static const char constructor[] =
+    "\t.att_syntax\n"
+    "\t.section\t.text.sancov.gcc_init,\"axG\",@progbits,sancov.gcc_init,comdat\n"
+    "\t.weak\t__sanitizer_cov_8bit_counters_init, __start___sancov_cntrs, __stop___sancov_cntrs\n"
+    "\t.hidden\t__start___sancov_cntrs, __stop___sancov_cntrs\n"
+    ".Lfuzzgate_init:\n"
+    "\tendbr64\n"
+    "\tleaq\t__start___sancov_cntrs(%rip), %rdi\n"
+    "\tleaq\t__stop___sancov_cntrs(%rip), %rsi\n"
+    "\tmovq\t__sanitizer_cov_8bit_counters_init@GOTPCREL(%rip), %rax\n"
+    "\ttestq\t%rax, %rax\n"
+    "\tjz\t.Lfuzzgate_no_engine\n"
+    "\tjmp\t*%rax\n"
+    ".Lfuzzgate_no_engine:\n"
+    "\tret\n"
+    "\t.section\t.init_array.00002,\"awG\",@init_array,sancov.gcc_init,comdat\n"
+    "\t.align\t8\n"
+    "\t.quad\t.Lfuzzgate_init\n";
+
 /* A call may change the flags, so an increment in its place is safe. */
 static void add_counters(struct bytes assembly, bool branches, struct buffer *out) {
     size_t count = 0;
@@ -51,8 +72,8 @@ static void add_counters(struct bytes assembly, bool branches, struct buffer *ou
     if (count)
         buffer_printf(
             out,
-            "\t.section\t__sancov_cntrs,\"aw\",@progbits\n.Lfuzzgate_counters:\n\t.zero\t%zu\n",
-            count);
+            "\t.section\t__sancov_cntrs,\"aw\",@progbits\n.Lfuzzgate_counters:\n\t.zero\t%zu\n%s",
+            count, constructor);
 }
 
 void rewrite_counters(struct bytes assembly, struct buffer *out) {
@@ -89,39 +110,49 @@ void rewrite_real_compares(struct bytes ir, struct buffer *out) {
 
 static bool rewrite_file(const char *path, void (*rewrite)(struct bytes, struct buffer *),
                          struct error *error) {
-    struct buffer before = {0}, after = {0};
-    bool ok = file_read(path, INTERMEDIATE_MAX_BYTES, &before, error);
-    if (ok)
-        rewrite(buffer_view(&before), &after);
-    ok = ok && file_replace_lazily(path, buffer_view(&after), error);
-    buffer_release(&before);
-    buffer_release(&after);
-    return ok;
+    SCOPED(buffer) before = {0}, after = {0};
+    if (!file_read(path, INTERMEDIATE_MAX_BYTES, &before, error))
+        return false;
+    rewrite(buffer_view(&before), &after);
+    return file_replace_lazily(path, buffer_view(&after), error);
+}
+
+/* gcc makes a shared library depend on the sanitizers' shared runtimes, which cannot be loaded
+ * beside those that are linked into the program. `argv` still ends with NULL afterwards. */
+static void drop_runtimes(struct strings argv) {
+    static const char *const runtimes[] = {"-lasan", "-lubsan", "-ltsan", "-llsan", NULL};
+    size_t kept = 0;
+    for (size_t i = 0; i < argv.count; i++)
+        if (text_index(argv.items[i], runtimes) < 0)
+            argv.items[kept++] = argv.items[i];
+    argv.items[kept] = NULL;
 }
 
 bool rewrite_gcc_stage(struct strings argv, bool branches, struct error *error) {
-    const char *stage = path_name(argv.items[0]), *input = argv.items[argv.count - 1];
+    const char *program = argv.items[0], *stage = path_name(program),
+               *input = argv.items[argv.count - 1];
     bool assembles = strcmp(stage, "as") == 0 || text_ends(stage, "-as");
     /* Only the x86-64 assembler is given --64. */
     if (assembles && strings_contain(argv, "--64") && text_ends(input, ".s") &&
         !rewrite_file(input, branches ? rewrite_branches : rewrite_counters, error))
         return false;
-    execvp(argv.items[0], (char *const *)argv.items);
-    return error_system(error, "run", argv.items[0]);
+    if (strcmp(stage, "collect2") == 0 && strings_contain(argv, "-shared"))
+        drop_runtimes(argv);
+    execvp(program, (char *const *)argv.items);
+    return error_system(error, "run", program);
 }
 
 static bool run_stage(struct launch launch, struct buffer *output, struct error *error) {
-    struct task task = {0};
+    SCOPED(task) task = {0};
     bool ok =
         task_run(&task, launch, INFINITY, error) &&
         (task_succeeded(&task) || error_set(error, "%s failed", path_name(launch.argv.items[0])));
     buffer_add(output, buffer_view(&task.output));
-    buffer_release(&task.output);
     return ok;
 }
 
 bool rewrite_clang_compile(struct strings argv, struct buffer *output, struct error *error) {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     const char *object = argv.items[argv.count - 1], *ir = arena_printf(&arena, "%s.ll", object);
     struct launch emit = {0}, assemble = {0};
     strings_extend(&arena, &emit.argv, (struct strings){argv.items, argv.count - 1, 0});
@@ -131,6 +162,5 @@ bool rewrite_clang_compile(struct strings argv, struct buffer *output, struct er
     bool ok = run_stage(emit, output, error) && rewrite_file(ir, rewrite_real_compares, error) &&
               run_stage(assemble, output, error);
     unlink(ir);
-    arena_release(&arena);
     return ok;
 }

@@ -1,12 +1,11 @@
-/* Steps between a compiler's stages that add the feedback which it lacks. */
-#ifndef FUZZGATE_BUILD_REWRITE_H
-#define FUZZGATE_BUILD_REWRITE_H
+/* Rewrites a compiler's assembly or IR, to add instrumentation that it does not offer. */
+#pragma once
 
 #include "base/error.h"
 
 /* Hidden commands of fuzzgate, which builds run. A new number makes cached builds stale. */
-#define REWRITE_GCC_COMMAND "internal-gcc-stage-1"
-#define REWRITE_BRANCHES_COMMAND "internal-gcc-branches-1"
+#define REWRITE_GCC_COMMAND "internal-gcc-stage-2"
+#define REWRITE_BRANCHES_COMMAND "internal-gcc-branches-2"
 #define REWRITE_CLANG_COMMAND "internal-clang-trace-1"
 
 /* Turns gcc's x86-64 calls of the coverage callback into increments of inline counters. */
@@ -25,5 +24,3 @@ MUST_USE bool rewrite_gcc_stage(struct strings argv, bool branches, struct error
  * printed goes to `output`. */
 MUST_USE bool rewrite_clang_compile(struct strings argv, struct buffer *output,
                                     struct error *error);
-
-#endif

@@ -1,13 +1,13 @@
 #include "build/toolchain.h"
 
 #include "base/digest.h"
+#include "base/environment.h"
 #include "base/files.h"
-#include "base/process.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "catalog/config.h"
+#include "config/config.h"
+#include "os/process.h"
 
-#include <stdlib.h>
 #include <sys/stat.h>
 
 enum { QUESTION_SECONDS = 60 };
@@ -38,7 +38,7 @@ bool toolchain_init(struct toolchain *toolchain, struct arena *arena, const char
 }
 
 /* Runs the compiler, unless it has succeeded with these words before. A failure is asked about
- * again each time, because installing a package mends it without changing the compiler. */
+ * again each time, because installing a package fixes it without changing the compiler. */
 static bool ask(struct toolchain *toolchain, const struct compiler *compiler,
                 const char *const *words, struct buffer *answer) {
     struct arena *arena = toolchain->arena;
@@ -54,6 +54,7 @@ static bool ask(struct toolchain *toolchain, const struct compiler *compiler,
     if (path && file_read(path, OUTPUT_MAX_BYTES, answer, &error) && answer->size)
         return true;
     struct task task = {0};
+    environment_for_build(arena, (struct strings){0}, &launch.environment);
     bool ok = task_run(&task, launch, now() + QUESTION_SECONDS, &error) && task_succeeded(&task);
     buffer_release(answer);
     *answer = task.output;
@@ -84,7 +85,7 @@ struct compiler *toolchain_program(struct toolchain *toolchain, const char *name
 
 static bool identify(struct toolchain *toolchain, struct compiler *compiler, struct error *error) {
     struct arena *arena = toolchain->arena;
-    struct buffer answer = {0};
+    SCOPED(buffer) answer = {0};
     bool ok = ask(toolchain, compiler, (const char *[]){"-dM", "-E", "-x", "c", "/dev/null", NULL},
                   &answer);
     struct bytes macros = buffer_view(&answer);
@@ -92,7 +93,6 @@ static bool identify(struct toolchain *toolchain, struct compiler *compiler, str
     const char *major = macro(arena, macros, compiler->clang ? "__clang_major__" : "__GNUC__");
     const char *minor =
         macro(arena, macros, compiler->clang ? "__clang_minor__" : "__GNUC_MINOR__");
-    buffer_release(&answer);
     if (!ok || !major || !minor) {
         error_set(error, "'%s' does not work as gcc or clang does", compiler->name);
         return error_hint(error,
@@ -106,7 +106,7 @@ static bool identify(struct toolchain *toolchain, struct compiler *compiler, str
 static bool can_link(struct toolchain *toolchain, const struct compiler *compiler,
                      const char *sanitizer, struct error *error) {
     struct arena *arena = toolchain->arena;
-    struct buffer answer = {0};
+    SCOPED(buffer) answer = {0};
     const char *words[] = {arena_printf(arena, "-fsanitize=%s", sanitizer),
                            "-x",
                            "c",
@@ -117,9 +117,7 @@ static bool can_link(struct toolchain *toolchain, const struct compiler *compile
                            "-o",
                            "/dev/null",
                            NULL};
-    bool ok = ask(toolchain, compiler, words, &answer);
-    buffer_release(&answer);
-    if (ok)
+    if (ask(toolchain, compiler, words, &answer))
         return true;
     error_set(error, "%s cannot build with the %s sanitizer", compiler->name, sanitizer);
     long major = compiler->version
@@ -169,12 +167,11 @@ static const struct compiler *search(struct toolchain *toolchain, const char *na
 
 bool toolchain_choose(struct toolchain *toolchain, const char *name, unsigned sanitizers,
                       const struct compiler **compiler, struct error *error) {
-    const char *key = name ? name : "";
+    const char *key = or_empty(name);
     struct toolchain_answer *answer = NULL;
-    for (size_t i = 0; i < toolchain->count; i++)
-        if (toolchain->items[i].sanitizers == sanitizers &&
-            strcmp(toolchain->items[i].name, key) == 0)
-            answer = &toolchain->items[i];
+    FOR_EACH(one, *toolchain)
+        if (one->sanitizers == sanitizers && strcmp(one->name, key) == 0)
+            answer = one;
     if (!answer) {
         answer = LIST_PUSH(toolchain->arena, toolchain);
         *answer = (struct toolchain_answer){key, sanitizers, NULL,

@@ -1,6 +1,5 @@
 /* Finds compilers, and what they can do here. */
-#ifndef FUZZGATE_BUILD_TOOLCHAIN_H
-#define FUZZGATE_BUILD_TOOLCHAIN_H
+#pragma once
 
 #include "base/error.h"
 
@@ -39,5 +38,3 @@ bool toolchain_has_libfuzzer(struct toolchain *toolchain, const struct compiler 
 
 /* A program on PATH that is taken on trust; NULL if it is not there. */
 struct compiler *toolchain_program(struct toolchain *toolchain, const char *name);
-
-#endif

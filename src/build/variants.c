@@ -1,8 +1,15 @@
 #include "build/variants.h"
 
+#include "base/files.h"
 #include "base/text.h"
 #include "build/rewrite.h"
 #include "engine/protocol.h"
+#include "engine/wrapped.h"
+
+#define WRAP_UBSAN_CHECK(name) ",--wrap=__ubsan_handle_" #name
+#define WRAP_ASAN_SIZE(size)                                                                       \
+    ",--wrap=__asan_report_load" #size "_noabort,--wrap=__asan_report_store" #size "_noabort"
+#define WRAP_FUNCTION(name) ",--wrap=" #name
 
 size_t variants_for(const struct target *target, struct variant variants[MAX_VARIANTS]) {
     size_t count = 0;
@@ -25,6 +32,8 @@ size_t variants_for(const struct target *target, struct variant variants[MAX_VAR
         variants[0].roles |= ROLE_EXPLORE | ROLE_SOLVE;
     else
         variants[count++] = (struct variant){"trace", ROLE_SOLVE, .engine = ENGINE_NATIVE};
+    for (size_t i = 0; i < count; i++)
+        variants[i].has_main = target_is_program(target);
     return count;
 }
 
@@ -82,6 +91,9 @@ void variant_code_flags(struct arena *arena, const struct variant *variant,
         return;
     variant_sanitizer_flags(arena, variant, flags);
     STRINGS_ADD(arena, flags, "-fno-omit-frame-pointer");
+    /* The sanitizers' options still end the process at a report, unless the engine takes over. */
+    if (variant->engine == ENGINE_NATIVE)
+        strings_add(arena, flags, "-fsanitize-recover=all");
     /* That check would fire before ASan, and call a heap overflow undefined behaviour. */
     if (variant->sanitizers & SANITIZE_ADDRESS)
         STRINGS_ADD(arena, flags, "-fno-sanitize=object-size");
@@ -107,6 +119,9 @@ void variant_feedback_flags(const struct toolchain *toolchain, const struct vari
         strings_add(arena, flags, "-fsanitize=fuzzer-no-link");
     if (variant->engine != ENGINE_NATIVE)
         return;
+    if (variant->has_main)
+        STRINGS_ADD(arena, flags, "-include",
+                    path_join(arena, toolchain->support_folder, AFL_MACROS_FILE));
     if (compiler->clang) {
         clang_feedback(arena, variant, flags);
         return;
@@ -122,13 +137,59 @@ void variant_feedback_flags(const struct toolchain *toolchain, const struct vari
                          variant->for_coverage ? REWRITE_BRANCHES_COMMAND : REWRITE_GCC_COMMAND));
 }
 
+/* The runtimes define these hooks weakly and come first in the link, so ours need --defsym. */
+static void report_hook_flags(struct arena *arena, unsigned sanitizers, struct strings *flags) {
+    if (sanitizers)
+        strings_add(arena, flags,
+                    "-Wl,--defsym=__sanitizer_report_error_summary=fuzzgate_on_summary,"
+                    "--defsym=__sanitizer_on_print=fuzzgate_on_print");
+    if (sanitizers & SANITIZE_UNDEFINED)
+        strings_add(arena, flags, "-Wl" WRAPPED_UBSAN_CHECKS(WRAP_UBSAN_CHECK));
+    if (sanitizers & SANITIZE_ADDRESS)
+        strings_add(arena, flags,
+                    "-Wl" WRAPPED_ASAN_SIZES(WRAP_ASAN_SIZE) WRAPPED_ASAN_FUNCTIONS(WRAP_FUNCTION));
+}
+
+void variant_export_flags(struct arena *arena, struct strings *flags) {
+    static const char *const patterns[] = {"__sanitizer_*", "__sancov_*", "__?san_*",
+                                           "__ubsan_*",     "__wrap_*",   "fuzzgate_check_log"};
+    for (size_t i = 0; i < LENGTH(patterns); i++)
+        strings_add(arena, flags,
+                    arena_printf(arena, "-Wl,--export-dynamic-symbol=%s", patterns[i]));
+}
+
+/* The program's link takes the wrappers that only a plugin calls by their names. */
+static void wrap_flags(struct arena *arena, const struct variant *variant, bool is_program,
+                       struct strings *flags) {
+    strings_add(arena, flags, "-Wl,--wrap=_exit,--wrap=_Exit");
+    if (!variant->has_main)
+        strings_add(arena, flags, "-Wl" WRAPPED_SIGNAL_FUNCTIONS(WRAP_FUNCTION));
+    if (variant->roles == ROLE_SOLVE)
+        STRINGS_ADD(arena, flags, WRAP_COMPARES,
+                    is_program ? "-Wl,--undefined=__wrap_memcmp,--undefined=__wrap_bcmp" : NULL);
+}
+
+void variant_library_flags(struct arena *arena, const struct variant *variant,
+                           struct strings *flags) {
+    /* The program defines the hooks of the sanitizers and the engine, so -z defs cannot hold. */
+    STRINGS_ADD(arena, flags, "-Wl,--unresolved-symbols=ignore-all,--build-id");
+    if (variant->engine == ENGINE_NATIVE)
+        wrap_flags(arena, variant, false, flags);
+}
+
 void variant_engine_flags(struct arena *arena, const struct variant *variant, const char *library,
                           struct strings *flags) {
-    /* With the engine's main asked for by name, a main among the sources is an error and not a
-     * program that never fuzzes. */
+    if (variant->engine == ENGINE_NATIVE) {
+        report_hook_flags(arena, variant->sanitizers, flags);
+        wrap_flags(arena, variant, true, flags);
+        variant_export_flags(arena, flags);
+    }
+    if (variant->has_main)
+        strings_add(arena, flags, "-Wl,--wrap=main,--undefined=LLVMFuzzerRunDriver");
+    /* With the engine asked for by name, a main among the sources that does not call
+     * LLVMFuzzerRunDriver is an error, and not a program that never fuzzes. */
     if (variant->engine == ENGINE_NATIVE)
-        STRINGS_ADD(arena, flags, "-Wl,--undefined=fuzzgate_main", library,
-                    variant->roles == ROLE_SOLVE ? WRAP_COMPARES : NULL);
+        STRINGS_ADD(arena, flags, "-Wl,--undefined=fuzzgate_main", library);
     else if (variant->engine != ENGINE_HONGGFUZZ)
         strings_add(arena, flags, "-fsanitize=fuzzer");
 }

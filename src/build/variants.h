@@ -1,11 +1,14 @@
 /* The builds that a target gets, and the flags that make each. */
-#ifndef FUZZGATE_BUILD_VARIANTS_H
-#define FUZZGATE_BUILD_VARIANTS_H
+#pragma once
 
 #include "build/toolchain.h"
-#include "catalog/config.h"
+#include "config/config.h"
 
 enum { MAX_VARIANTS = 5 };
+
+/* Files of the support folder, for programs that use the macros of AFL++. */
+#define AFL_MACROS_FILE "afl_macros.h"
+#define AFL_RUNTIME_FILE "afl.c"
 
 /* Shows the library's compares to a tracing build that has no sanitizer. */
 #define WRAP_COMPARES                                                                              \
@@ -21,7 +24,8 @@ struct variant {
     struct strings arguments;        /* that always follow the binary */
     const struct compiler *compiler; /* of C and C++ */
     bool for_coverage;               /* unoptimised, with a counter on every edge */
-    struct bytes focus;              /* a mark for each counter of a changed function */
+    bool has_main;                   /* the target is a program, whose main the engine calls */
+    struct bytes focus;              /* a `struct focus_map` of the change, or empty */
 };
 
 /* The sanitized ones come first: inputs are probed in this order. Returns how many. */
@@ -45,7 +49,10 @@ void variant_feedback_flags(const struct toolchain *toolchain, const struct vari
 /* What links the engine, from `library` if it is ours. */
 void variant_engine_flags(struct arena *arena, const struct variant *variant, const char *library,
                           struct strings *flags);
+/* What lets a plugin call the hooks in the program that opens it. */
+void variant_export_flags(struct arena *arena, struct strings *flags);
+/* For the link of a shared library. */
+void variant_library_flags(struct arena *arena, const struct variant *variant,
+                           struct strings *flags);
 void variant_link_flags(struct arena *arena, const struct variant *variant,
                         const struct compiler *compiler, struct strings *flags);
-
-#endif

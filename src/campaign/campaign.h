@@ -1,5 +1,4 @@
-/* A long run that belongs to no terminal. All that is known of it lies in plain files in its
- * folder:
+/* A long run that belongs to no terminal. Its state is in plain files in its folder:
  *
  *     campaign.json          what was asked for
  *     tree/                  its copy of the project
@@ -8,30 +7,47 @@
  *     workers/N/leg.json     the receipt of its present leg, as it stands
  *
  * A worker fuzzes in legs. Each is a gate run in a new process, so nothing builds up. */
-#ifndef FUZZGATE_CAMPAIGN_CAMPAIGN_H
-#define FUZZGATE_CAMPAIGN_CAMPAIGN_H
+#pragma once
 
+#include "corpus/remote.h"
 #include "gate/gate.h"
+
+enum campaign_place { PLACE_LOCAL, PLACE_SLURM };
+
+/* Ends in NULL. */
+extern const char *const campaign_place_names[];
+
+/* campaign.json. A text that it lacks is NULL. */
+struct campaign_plan {
+    const char *id, *started;
+    double clock;     /* orders the campaigns that started in the same second */
+    const char *mark; /* see `campaign_mark` */
+    const char *commit, *folder;
+    bool dirty;
+    const char *root, *state, *compiler, *config; /* the project's */
+    struct strings prefix;                        /* of the commands that reports show */
+    const char *tree;                             /* the root of its copy, within its folder */
+
+    enum campaign_place on;
+    uint64_t workers, jobs, seed;
+    double time, build_time, until_flat;
+    const char *engine, *on_finding;
+    bool fail_fast;
+    uint64_t min_free, max_size, max_count;
+    struct strings targets;
+    double least_leg, timeout; /* the second is the longest of any target */
+};
 
 struct campaign {
     struct arena *arena;
     const char *id, *folder; /* absolute */
-    json_t *plan;
-    size_t workers;
-    bool on_slurm;
+    struct campaign_plan plan;
 };
 
-struct campaign_wishes {
-    struct request request;
-    double until_flat;
-    uint64_t workers, min_free; /* no workers: on this machine */
-    struct retention retention;
-    const char *on_finding;
-};
-
-/* record.c */
-MUST_USE bool campaign_create(struct campaign *campaign, const struct gate *gate,
-                              const struct campaign_wishes *wishes, struct error *error);
+/* `plan` has what only a campaign's flags can say; a limit of 0 gets its default. The rest comes
+ * from the gate, which has been planned. */
+MUST_USE bool campaign_create(struct campaign *campaign, struct campaign_plan plan,
+                              const struct gate *gate, struct error *error);
 MUST_USE bool campaign_open(struct campaign *campaign, struct arena *arena, const char *folder,
                             struct error *error);
 /* The one whose id starts with `prefix`; the last if that is NULL. */
@@ -39,7 +55,8 @@ MUST_USE bool campaign_find(struct campaign *campaign, struct project *project, 
                             struct error *error);
 /* Their folders, oldest first. */
 MUST_USE bool campaign_list(struct project *project, struct strings *folders, struct error *error);
-void campaign_close(struct campaign *campaign);
+/* Writes campaign.json. */
+MUST_USE bool campaign_save(const struct campaign *campaign, struct error *error);
 
 const char *campaign_path(const struct campaign *campaign, const char *name);
 /* Workers count from 1. */
@@ -53,38 +70,27 @@ const char *campaign_mark(const struct campaign *campaign);
 struct strings campaign_command(const struct campaign *campaign, const char *verb,
                                 const char *state, const char *cache);
 
-/* New: worker.json, with the present leg joined to its `receipt`. */
-json_t *worker_read(const struct campaign *campaign, size_t worker, const struct config *config);
-
-/* control.c. The states are running, finished, stopped and died. */
-const char *campaign_state(const struct campaign *campaign);
-/* New: the receipt of all its work so far, with `id`, `state` and `workers`. One that has ended is
- * put on record in the project's state, if it is not yet. */
-json_t *campaign_status(const struct campaign *campaign, struct project *project,
-                        const char *state);
-MUST_USE bool campaign_launch(const struct campaign *campaign, struct error *error);
-MUST_USE bool campaign_stop(const struct campaign *campaign, struct error *error);
-
-/* snapshot.c: copies the project under `folder`, and says where its root is there. */
-MUST_USE bool snapshot_make(const struct gate *gate, const char *folder, const char **root,
-                            struct error *error);
-
-/* slurm.c. The second gives how many of its jobs are waiting or running. */
-MUST_USE bool slurm_submit(const struct campaign *campaign, struct strings workers,
-                           struct error *error);
-MUST_USE bool slurm_count(const struct campaign *campaign, size_t *jobs, struct error *error);
-MUST_USE bool slurm_cancel(const struct campaign *campaign, struct error *error);
-
-/* What a worker and a leg have to say goes to `say`, a line at a time. */
-struct duty {
-    const struct campaign *campaign;
-    struct project *project;
-    size_t worker;
-    void (*say)(const char *line);
+/* worker.json */
+struct worker_record {
+    enum campaign_state state;
+    const char *host, *last_leg; /* may be NULL */
+    uint64_t legs;
+    struct receipt *receipt; /* of all its legs; NULL before the first */
 };
 
-/* worker.c and leg.c: the two processes of a worker. */
-MUST_USE bool worker_run(const struct duty *duty, struct error *error);
-MUST_USE bool leg_run(const struct duty *duty, double seconds, struct error *error);
+/* With the present leg joined to its receipt, unless `config` is NULL. */
+struct worker_record worker_read(const struct campaign *campaign, size_t worker,
+                                 const struct config *config);
+MUST_USE bool worker_save(const struct campaign *campaign, size_t worker,
+                          const struct worker_record *record, struct error *error);
 
-#endif
+static inline double worker_seconds(const struct worker_record *record) {
+    return record->receipt ? record->receipt->seconds.used : 0;
+}
+
+static inline struct findings worker_findings(const struct worker_record *record) {
+    return record->receipt ? record->receipt->findings : (struct findings){0};
+}
+
+/* The folder through which Slurm workers share their inputs. Transfers end after `seconds`. */
+struct remote campaign_exchange(const struct campaign *campaign, double seconds);

@@ -1,198 +1,161 @@
-/* Starts, asks and stops a campaign, from outside it. */
-#include "campaign/campaign.h"
+#include "campaign/control.h"
 
-#include "base/detach.h"
-#include "base/events.h"
 #include "base/files.h"
-#include "base/lock.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "campaign/slurm.h"
 #include "corpus/packs.h"
 #include "gate/join.h"
+#include "gate/receipt_json.h"
+#include "os/detach.h"
+#include "os/events.h"
+#include "os/lock.h"
 #include "triage/transfer.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <sys/file.h>
 
 enum { PATIENCE_SECONDS = 8, SLURM_PATIENCE_SECONDS = 90, PULL_SECONDS = 3600, LOCK_SECONDS = 1 };
 
 static const double look_seconds = 0.02, slurm_look_seconds = 0.5;
 
-/* The worker holds the lock for as long as it lives, and no longer. */
-static bool is_locked(const struct campaign *campaign) {
-    int fd = open(campaign_path(campaign, "lock"), O_RDONLY | O_CLOEXEC);
-    bool locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0;
-    if (fd >= 0)
-        close(fd);
-    return locked;
-}
-
-static bool has_finished(const struct campaign *campaign, size_t worker) {
-    json_t *record = json_read_file(worker_path(campaign, worker, "worker.json"));
-    bool finished = json_text_is(record, "state", "finished");
-    json_decref(record);
-    return finished;
-}
-
 static struct strings unfinished_workers(const struct campaign *campaign) {
     struct strings workers = {0};
-    for (size_t i = 1; i <= campaign->workers; i++)
-        if (!has_finished(campaign, i))
+    for (size_t i = 1; i <= campaign->plan.workers; i++)
+        if (worker_read(campaign, i, NULL).state != CAMPAIGN_FINISHED)
             strings_add(campaign->arena, &workers, arena_printf(campaign->arena, "%zu", i));
     return workers;
 }
 
-const char *campaign_state(const struct campaign *campaign) {
+enum campaign_state campaign_state(const struct campaign *campaign) {
     size_t jobs = 0;
-    /* While Slurm does not answer, its jobs go on. */
-    if (campaign->on_slurm
+    /* If Slurm does not answer, the campaign counts as running. A local worker holds the lock for
+     * exactly as long as it lives. */
+    if (campaign->plan.on == PLACE_SLURM
             ? !campaign_note(campaign, "recorded") && unfinished_workers(campaign).count &&
                   (!slurm_count(campaign, &jobs, &(struct error){0}) || jobs)
-            : is_locked(campaign))
-        return "running";
-    return !unfinished_workers(campaign).count ? "finished"
-           : campaign_note(campaign, "stop")   ? "stopped"
-                                               : "died";
+            : lock_is_held(campaign_path(campaign, "lock")))
+        return CAMPAIGN_RUNNING;
+    return !unfinished_workers(campaign).count ? CAMPAIGN_FINISHED
+           : campaign_note(campaign, "stop")   ? CAMPAIGN_STOPPED
+                                               : CAMPAIGN_DIED;
 }
 
 static pid_t pid_of(const struct campaign *campaign) {
-    const char *text = campaign_note(campaign, "pid");
-    return text ? (pid_t)bytes_number(bytes_of(text), 10) : 0;
+    return (pid_t)bytes_number(bytes_of(or_empty(campaign_note(campaign, "pid"))), 10);
 }
 
-static struct obstacle why_unfinished(const struct campaign *campaign, struct project *project,
-                                      const char *state) {
+static struct blocker why_unfinished(const struct campaign *campaign, struct project *project,
+                                     enum campaign_state state) {
     const char *resume =
         arena_printf(campaign->arena, "`%s` goes on with the time that is left",
                      project_command(campaign->arena, project,
                                      (const char *[]){"campaign", "resume", campaign->id, NULL}));
-    if (strcmp(state, "running") == 0)
-        return (struct obstacle){"the campaign has not ended",
-                                 "`fuzzgate campaign wait` waits for it"};
-    if (strcmp(state, "stopped") == 0)
-        return (struct obstacle){arena_printf(campaign->arena, "the campaign was stopped: %s",
-                                              campaign_note(campaign, "stop")),
-                                 resume};
-    return strcmp(state, "died") == 0
-               ? (struct obstacle){"the campaign died before its end; its log may say why", resume}
-               : (struct obstacle){0};
+    if (state == CAMPAIGN_RUNNING)
+        return (struct blocker){"the campaign has not ended",
+                                "`fuzzgate campaign wait` waits for it"};
+    if (state == CAMPAIGN_STOPPED)
+        return (struct blocker){arena_printf(campaign->arena, "the campaign was stopped: %s",
+                                             campaign_note(campaign, "stop")),
+                                resume};
+    return state == CAMPAIGN_DIED
+               ? (struct blocker){"the campaign died before its end; its log may say why", resume}
+               : (struct blocker){0};
 }
 
-static json_t *worker_row(const json_t *record, size_t worker, const char *state) {
-    json_t *row = json_object();
-    bool gone = strcmp(state, "running") != 0 && !json_text_is(record, "state", "finished");
-    json_put_count(row, "worker", worker);
-    json_put_text(row, "state",
-                  gone                          ? state
-                  : *json_text(record, "state") ? json_text(record, "state")
-                                                : "waiting");
-    json_put_count(row, "legs", json_count(record, "legs"));
-    json_put_real(
-        row, "seconds",
-        json_seconds(json_object_get(json_object_get(record, "receipt"), "seconds"), "used"));
-    json_put_text(row, "host", *json_text(record, "host") ? json_text(record, "host") : NULL);
-    return row;
-}
-
-static void put_facts(json_t *receipt, const struct campaign *campaign, const char *state,
-                      double least_used) {
-    const json_t *plan = campaign->plan;
-    if (!json_object_get(receipt, "seconds"))
-        json_object_set_new(receipt, "seconds", json_object());
-    json_t *seconds = json_object_get(receipt, "seconds");
-    bool finished = strcmp(state, "finished") == 0;
-    json_put_real(seconds, "box", json_seconds(plan, "time"));
-    json_put_real(seconds, "used", json_seconds(seconds, "used"));
-    json_put_real(seconds, "left",
-                  finished ? 0 : later(0, json_seconds(plan, "time") - least_used));
-    json_put_text(receipt, "command", "campaign");
-    json_put_text(receipt, "id", campaign->id);
-    json_put_text(receipt, "state", state);
-    json_put_text(receipt, "on", json_text(plan, "on"));
-    json_put_text(receipt, "started", json_text(plan, "started"));
-    json_put_text(receipt, "folder", *json_text(plan, "folder") ? json_text(plan, "folder") : NULL);
-    json_put_count(receipt, "seed", json_count(plan, "seed"));
-    json_put_text(receipt, "ended_because", campaign_note(campaign, finished ? "enough" : "stop"));
-    json_put_text(receipt, "job", campaign_note(campaign, "job"));
-    if (pid_of(campaign))
-        json_put_count(receipt, "pid", (uint64_t)pid_of(campaign));
-    json_object_set_new(receipt, "complete", json_boolean(finished));
-}
-
-/* Workers on other machines never touch the project's database, so their results are fetched. */
-static void put_on_record(const struct campaign *campaign, struct project *project, json_t *receipt,
-                          bool ended) {
-    struct ledger ledger;
-    struct error error;
-    bool ok = ledger_open(&ledger, project, &error);
-    for (size_t i = 1; ok && i <= campaign->workers &&
-                       (campaign->on_slurm || json_text_is(receipt, "state", "finished"));
-         i++) {
-        json_t *record = campaign->on_slurm ? worker_read(campaign, i, &project->config) : NULL;
-        transfer_findings(&ledger, worker_path(campaign, i, ""),
-                          json_object_get(json_object_get(record, "receipt"), "findings"));
-        json_decref(record);
+/* Adds the workers' receipts and rows, and the time that the slowest of them has left. */
+static void add_workers(const struct campaign *campaign, const struct config *config,
+                        struct receipt *receipt) {
+    enum campaign_state state = receipt->campaign.state;
+    for (size_t i = 1; i <= campaign->plan.workers; i++) {
+        struct worker_record record = worker_read(campaign, i, config);
+        bool gone = state != CAMPAIGN_RUNNING && record.state != CAMPAIGN_FINISHED;
+        *LIST_PUSH(campaign->arena, &receipt->campaign.workers) = (struct worker_row){
+            i, record.legs, gone ? state : record.state, worker_seconds(&record), record.host};
+        join_add(campaign->arena, receipt, record.receipt, ORDER_BESIDE);
+        if (state != CAMPAIGN_FINISHED)
+            receipt->seconds.left =
+                fmax(receipt->seconds.left, campaign->plan.time - worker_seconds(&record));
     }
-    if (ok && campaign->on_slurm)
-        transfer_paths(&ledger, json_object_get(receipt, "findings"));
-    ok =
-        ok && (!ended || !campaign->on_slurm ||
-               packs_pull(&(struct remote){campaign->arena, campaign_path(campaign, "exchange"),
-                                           now() + PULL_SECONDS},
-                          project->state,
-                          json_strings(campaign->arena, json_object_get(campaign->plan, "targets")),
-                          &(struct shipment){0}, &error));
+}
+
+static struct receipt *joined_receipt(const struct campaign *campaign, struct project *project,
+                                      enum campaign_state state) {
+    const struct campaign_plan *plan = &campaign->plan;
+    struct receipt *receipt = join_open(campaign->arena, campaign->id);
+    receipt->campaign = (struct campaign_receipt){
+        campaign->id,
+        state,
+        campaign_place_names[plan->on],
+        plan->started,
+        campaign_note(campaign, state == CAMPAIGN_FINISHED ? "enough" : "stop"),
+        campaign_note(campaign, "job"),
+        (uint64_t)pid_of(campaign)};
+    add_workers(campaign, &project->config, receipt);
+    receipt->command = RECEIPT_CAMPAIGN;
+    receipt->seconds.box = plan->time;
+    receipt->folder = *or_empty(plan->folder) ? plan->folder : NULL;
+    receipt->has_seed = true;
+    receipt->seed = plan->seed;
+    receipt->complete = state == CAMPAIGN_FINISHED;
+    receipt_conclude(
+        campaign->arena, receipt, &project->config,
+        (struct circumstances){.unfinished = why_unfinished(campaign, project, state)});
+    return receipt;
+}
+
+/* Workers on other machines never touch the project's state, so their results are fetched. */
+static void put_on_record(const struct campaign *campaign, struct project *project,
+                          struct receipt *receipt, bool ended) {
+    struct finding_store finding_store;
+    struct error error;
+    bool ok = finding_store_open(&finding_store, project, &error);
+    bool slurm = campaign->plan.on == PLACE_SLURM,
+         finished = receipt->campaign.state == CAMPAIGN_FINISHED;
+    for (size_t i = 1; ok && i <= campaign->plan.workers && (slurm || finished); i++) {
+        struct worker_record record = worker_read(campaign, i, &project->config);
+        transfer_findings(&finding_store, worker_path(campaign, i, ""),
+                          slurm ? worker_findings(&record) : (struct findings){0});
+    }
+    if (ok && slurm)
+        transfer_paths(campaign->arena, &finding_store, receipt->findings);
+    struct remote exchange = campaign_exchange(campaign, PULL_SECONDS);
+    if (ok && slurm && ended)
+        ok = packs_pull(&exchange, project->state, campaign->plan.targets, &(struct shipment){0},
+                        &error);
     if (ok && ended)
-        ledger_put_run(&ledger, receipt);
-    if (!ok || ledger.failed)
-        json_push_text(json_object_get(receipt, "warnings"),
-                       arena_printf(campaign->arena, "its results are not on record yet: %s",
-                                    ok ? ledger.failure.message : error.message));
+        receipt_store(&finding_store, receipt);
+    if (!ok || finding_store.failed)
+        strings_add(campaign->arena, &receipt->warnings,
+                    arena_printf(campaign->arena, "its results are not on record yet: %s",
+                                 ok ? finding_store.failure.message : error.message));
     else if (ended && !events_interrupt())
         campaign_put_note(campaign, "recorded", "");
-    ledger_close(&ledger);
 }
 
-json_t *campaign_status(const struct campaign *campaign, struct project *project,
-                        const char *state) {
-    bool ended = strcmp(state, "running") != 0,
-         recorded = ended && campaign_note(campaign, "recorded");
-    json_t *receipt = recorded
-                          ? json_read_file(arena_printf(campaign->arena, "%s/runs/%s/receipt.json",
-                                                        project->state, campaign->id))
-                          : NULL;
-    if (json_text_is(receipt, "state", state) && receipt_is_sound(receipt))
+struct receipt *campaign_status(const struct campaign *campaign, struct project *project,
+                                enum campaign_state state) {
+    bool ended = state != CAMPAIGN_RUNNING;
+    struct receipt *receipt =
+        ended && campaign_note(campaign, "recorded")
+            ? receipt_load(campaign->arena, arena_printf(campaign->arena, "%s/runs/%s/receipt.json",
+                                                         project->state, campaign->id))
+            : NULL;
+    if (receipt && receipt->campaign.id && receipt->campaign.state == state)
         return receipt;
-    json_decref(receipt);
-    struct join join = join_open(campaign->id);
-    struct circumstances run = {.unfinished = why_unfinished(campaign, project, state)};
-    json_t *rows = json_array();
-    double least_used = json_seconds(campaign->plan, "time");
-    for (size_t i = 1; i <= campaign->workers; i++) {
-        json_t *record = worker_read(campaign, i, &project->config),
-               *row = worker_row(record, i, state);
-        join_add(&join, json_object_get(record, "receipt"), ORDER_BESIDE);
-        least_used = earlier(least_used, json_seconds(row, "seconds"));
-        json_array_append_new(rows, row);
-        json_decref(record);
-    }
-    put_facts(join.receipt, campaign, state, least_used);
-    json_object_set_new(join.receipt, "workers", rows);
-    receipt = join_close(&join, &project->config, run);
-    if (ended || campaign->on_slurm)
+    receipt = joined_receipt(campaign, project, state);
+    if (ended || campaign->plan.on == PLACE_SLURM)
         put_on_record(campaign, project, receipt, ended);
     for (const char *const *name = (const char *const[]){"tree", "build", "exchange", NULL};
-         *name && strcmp(state, "finished") == 0 && campaign_note(campaign, "recorded"); name++)
+         *name && state == CAMPAIGN_FINISHED && campaign_note(campaign, "recorded"); name++)
         path_remove(campaign_path(campaign, *name));
     return receipt;
 }
 
 static bool launch_here(const struct campaign *campaign, int lock, struct error *error) {
     struct arena *arena = campaign->arena;
-    struct launch launch = {campaign_command(campaign, "work", json_text(campaign->plan, "state"),
-                                             campaign_path(campaign, "build")),
-                            .folder = "/"};
+    struct launch launch = {
+        campaign_command(campaign, "work", campaign->plan.state, campaign_path(campaign, "build")),
+        .folder = "/"};
     pid_t pid;
     strings_add(arena, &launch.argv, "1");
     strings_add(arena, &launch.environment, campaign_mark(campaign));
@@ -203,50 +166,59 @@ static bool launch_here(const struct campaign *campaign, int lock, struct error 
 }
 
 bool campaign_launch(const struct campaign *campaign, struct error *error) {
-    /* A command that only looks holds it for a moment. */
-    int lock = lock_take(campaign_path(campaign, "lock"), now() + LOCK_SECONDS);
-    if (lock < 0)
-        return error_refuse(error, "follow it with `fuzzgate campaign status --watch`",
-                            "the campaign %s is running already", campaign->id);
+    /* `campaign status` holds the lock for a moment, so this waits a little. */
+    struct lock lock;
+    if (!lock_acquire_by(&lock, campaign_path(campaign, "lock"), now() + LOCK_SECONDS, error))
+        return lock.busy && error_refuse(error, "follow it with `fuzzgate campaign status --watch`",
+                                         "the campaign %s is running already", campaign->id);
     struct strings workers = unfinished_workers(campaign);
     bool ok = true;
     unlink(campaign_path(campaign, "stop"));
     unlink(campaign_path(campaign, "recorded"));
-    for (size_t i = 1; ok && i <= campaign->workers; i++)
+    for (size_t i = 1; ok && i <= campaign->plan.workers; i++)
         ok = folder_make(worker_path(campaign, i, ""), error);
-    ok = ok && (campaign->on_slurm ? slurm_submit(campaign, workers, error)
-                                   : launch_here(campaign, lock, error));
-    /* One that looked in between has taken it for dead. */
-    if (campaign->on_slurm)
+    ok = ok && (campaign->plan.on == PLACE_SLURM ? slurm_submit(campaign, workers, error)
+                                                 : launch_here(campaign, lock.fd, error));
+    /* A `campaign status` in between may have recorded the campaign as dead. */
+    if (campaign->plan.on == PLACE_SLURM)
         unlink(campaign_path(campaign, "recorded"));
-    close(lock);
+    lock_close(&lock);
     return ok;
 }
 
-static bool is_running(const struct campaign *campaign) {
-    return strcmp(campaign_state(campaign), "running") == 0;
+enum campaign_state campaign_wait(struct campaign campaign, double deadline, double seconds,
+                                  void (*step)(const struct campaign *campaign, void *context),
+                                  void *context) {
+    for (;; events_wait(fmin(deadline, now() + seconds), NULL, 0)) {
+        SCOPED(arena) scratch = {0};
+        campaign.arena = &scratch;
+        enum campaign_state state = campaign_state(&campaign);
+        if (step && state == CAMPAIGN_RUNNING)
+            step(&campaign, context);
+        if (state != CAMPAIGN_RUNNING || events_interrupt() || now() >= deadline)
+            return state;
+    }
 }
 
-static void await_end(const struct campaign *campaign) {
-    double deadline = now() + (campaign->on_slurm ? SLURM_PATIENCE_SECONDS : PATIENCE_SECONDS);
-    while (is_running(campaign) && now() < deadline && !events_interrupt())
-        events_wait(now() + (campaign->on_slurm ? slurm_look_seconds : look_seconds), NULL, 0);
+static bool await_end(const struct campaign *campaign) {
+    bool slurm = campaign->plan.on == PLACE_SLURM;
+    return campaign_wait(*campaign, now() + (slurm ? SLURM_PATIENCE_SECONDS : PATIENCE_SECONDS),
+                         slurm ? slurm_look_seconds : look_seconds, NULL, NULL) != CAMPAIGN_RUNNING;
 }
 
 bool campaign_stop(const struct campaign *campaign, struct error *error) {
-    if (strcmp(campaign_state(campaign), "finished") != 0)
+    if (campaign_state(campaign) != CAMPAIGN_FINISHED)
         campaign_put_note(campaign, "stop", "by `campaign stop`");
-    if (is_running(campaign)) {
-        if (campaign->on_slurm && !slurm_cancel(campaign, error))
+    if (campaign_state(campaign) == CAMPAIGN_RUNNING) {
+        if (campaign->plan.on == PLACE_SLURM && !slurm_cancel(campaign, error))
             return false;
-        if (!campaign->on_slurm &&
+        if (campaign->plan.on != PLACE_SLURM &&
             marked_signal(pid_of(campaign), campaign_mark(campaign), SIGTERM))
             marked_signal(pid_of(campaign), campaign_mark(campaign), SIGCONT);
         await_end(campaign);
     }
     marked_end_all(campaign_mark(campaign));
-    await_end(campaign);
-    if (!is_running(campaign))
+    if (await_end(campaign))
         return true;
     error_set(error, "the campaign %s is still running", campaign->id);
     return error_hint(error, "it ends by itself within a second or two where it sees its folder; "

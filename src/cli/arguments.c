@@ -1,8 +1,9 @@
-#include "cli/arguments.h"
+#include "cli/cli.h"
 
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/flags.h"
+#include "config/sources.h"
 
 enum { MAX_SHARDS = 100000, CAMPAIGN_MAX_SECONDS = 366 * 86400 };
 
@@ -31,15 +32,14 @@ static bool set_value(struct call *call, const struct subcommand *command, const
             return false;
         if (!flag->most || *(double *)field <= longest)
             return true;
-        error_usage(error, "'%s' is past the limit of %s", value, label_duration(longest).text);
-        return error_hint(error, "%s",
-                          of_campaign ? "a campaign is for at most a year" : box_too_long_hint);
+        return error_refuse(error,
+                            of_campaign ? "a campaign is for at most a year" : box_too_long_hint,
+                            "'%s' is past the limit of %s", value, label_duration(longest).text);
     case FLAG_SIZE:
         return parse_size(value, field, error);
     case FLAG_COUNT:
-    case FLAG_SEED:
-        call->options.has_seed |= flag->type == FLAG_SEED;
-        return parse_count(value, flag->type == FLAG_COUNT, flag->most, field, error);
+        call->options.has_seed |= field == &call->options.seed;
+        return parse_count(value, field != &call->options.seed, flag->most, field, error);
     case FLAG_SHARD:
         return parse_shard(&call->arena, value, field, error);
     default:
@@ -76,17 +76,16 @@ static bool take_flag(struct call *call, const struct subcommand *command, struc
 /* `typed` is one word or two. It is complete if `*command` gets set. */
 static bool find_command(struct call *call, const char *typed, const struct subcommand **command) {
     struct strings names = {0};
-    const char *group = arena_printf(&call->arena, "%s ",
-                                     arena_copy(&call->arena, bytes_until(bytes_of(typed), " ")));
+    bool is_pair = strchr(typed, ' ');
+    const char *group = arena_printf(&call->arena, "%.*s ", (int)strcspn(typed, " "), typed);
     for (const struct subcommand *row = commands; row->name; row++) {
         if (strcmp(row->name, typed) == 0)
             *command = row;
-        if (*command || (!strchr(typed, ' ') && text_starts(row->name, group)))
+        if (*command || (!is_pair && text_starts(row->name, group)))
             return true;
-        const char *name = strchr(typed, ' ')
-                               ? row->name
-                               : arena_copy(&call->arena, bytes_until(bytes_of(row->name), " "));
-        if (row->summary && (!strchr(typed, ' ') || text_starts(row->name, group)) &&
+        const char *name =
+            is_pair ? row->name : arena_copy(&call->arena, bytes_until(bytes_of(row->name), " "));
+        if (row->summary && (!is_pair || text_starts(row->name, group)) &&
             !strings_contain(names, name))
             strings_add(&call->arena, &names, name);
     }
@@ -100,13 +99,14 @@ static bool check_count(struct call *call, const struct subcommand *command, con
         for (const struct subcommand *row = commands; row->name; row++)
             if (row->summary && (!typed || text_starts(row->name, typed)))
                 strings_add(&call->arena, &names, row->name);
-        error_usage(&call->error, typed ? "%s needs a subcommand" : "no command was given", typed);
-        return typed
-                   ? error_hint(&call->error, "choose one of: %s",
-                                strings_join(&call->arena, names, ", "))
-                   : error_hint(
-                         &call->error,
-                         "`fuzzgate --help` lists them; `fuzzgate run fuzz.c parser.c` is a start");
+        if (!typed)
+            return error_refuse(
+                &call->error,
+                "`fuzzgate --help` lists them; `fuzzgate run fuzz.c parser.c` is a start",
+                "no command was given");
+        error_usage(&call->error, "%s needs a subcommand", typed);
+        return error_hint(&call->error, "choose one of: %s",
+                          strings_join(&call->arena, names, ", "));
     }
     if (call->arguments.count >= command->least && call->arguments.count <= command->most)
         return true;
@@ -118,24 +118,33 @@ static bool check_count(struct call *call, const struct subcommand *command, con
     return error_hint(&call->error, "usage: fuzzgate %s %s", command->name, command->arguments);
 }
 
+/* After source files, `--` may start the arguments of their program. */
+static bool names_sources(const struct subcommand *command, struct strings arguments) {
+    return text_starts(command->arguments, "[TARGET...") && arguments.count &&
+           source_language(arguments.items[0]) != LANGUAGE_NONE;
+}
+
 bool arguments_parse(struct call *call, struct strings words, const struct subcommand **command) {
     const char *typed = NULL;
     bool flags_ended = false, ok = true;
     *command = NULL;
     for (size_t at = 0; ok && at < words.count; at++) {
         const char *word = words.items[at];
-        if (!flags_ended && strcmp(word, "--") == 0)
+        if (!flags_ended && strcmp(word, "--") == 0) {
             flags_ended = true;
-        else if (!flags_ended && word[0] == '-' && word[1])
+            if (*command && names_sources(*command, call->arguments))
+                strings_add(&call->arena, &call->arguments, PROGRAM_ARGUMENTS_MARK);
+        } else if (!flags_ended && word[0] == '-' && word[1]) {
             ok = take_flag(call, *command, words, &at);
-        else if (*command)
+        } else if (*command) {
             strings_add(&call->arena, &call->arguments, word);
-        else if (!typed && strcmp(word, "help") == 0)
+        } else if (!typed && strcmp(word, "help") == 0) {
             call->options.help = true;
-        else
+        } else {
             ok = find_command(
                 call, typed = typed ? arena_printf(&call->arena, "%s %s", typed, word) : word,
                 command);
+        }
     }
     call->options.json |= !ok && strings_contain(words, "--json");
     return ok && (call->options.help || check_count(call, *command, typed));

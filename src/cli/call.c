@@ -1,13 +1,31 @@
+#include "cli/call.h"
+
+#include "base/files.h"
+#include "base/mask.h"
 #include "base/text.h"
-#include "cli/cli.h"
+#include "base/units.h"
 #include "cli/terminal.h"
-#include "gate/verdict.h"
-#include "report/facts.h"
+#include "gate/receipt_json.h"
 #include "report/finding.h"
 #include "report/text.h"
+#include "triage/finding_view.h"
 
-bool call_open_ledger(struct call *call) {
-    return ledger_open(&call->ledger, &call->project, &call->error);
+enum status call_refuse(struct call *call, const char *message, const char *fix) {
+    error_refuse(&call->error, fix, "%s", message);
+    return STATUS_ERROR;
+}
+
+double call_deadline(const struct call *call, double usual_seconds) {
+    return now() + (call->options.time ? call->options.time : usual_seconds);
+}
+
+void call_set_document(struct call *call, json_t *document) {
+    json_decref(call->document);
+    call->document = document;
+}
+
+bool call_open_findings(struct call *call) {
+    return finding_store_open(&call->finding_store, &call->project, &call->error);
 }
 
 bool call_open_builder(struct call *call, struct builder *builder, struct terminal *terminal) {
@@ -29,36 +47,59 @@ bool call_build(struct call *call, const struct target *target, struct build *bu
     return ok;
 }
 
-bool call_receipt(struct call *call, json_t **receipt) {
-    const char *prefix = call->arguments.count ? call->arguments.items[0] : "";
-    json_t *receipts = NULL;
-    bool ok =
-        call_open_ledger(call) && store_runs(call->ledger.store, prefix, &receipts, &call->error);
-    if (ok && (json_array_size(receipts) == 0 || (*prefix && json_array_size(receipts) > 1))) {
-        if (*prefix)
-            error_usage(&call->error, "%s run has an id that starts with '%s'",
-                        json_array_size(receipts) ? "more than one" : "no", prefix);
-        else
-            error_usage(&call->error, "there has been no run yet");
-        ok = error_hint(&call->error, "the folders in %s/runs are named by the ids",
-                        call->project.state);
-    }
-    *receipt = ok ? json_incref(json_array_get(receipts, 0)) : NULL;
-    if (ok && call->options.redact)
-        receipt_redact(*receipt);
-    json_decref(receipts);
-    return ok;
+bool call_write_output(struct call *call, const struct page *page) {
+    return !call->options.output || file_replace(project_path(&call->project, call->options.output),
+                                                 buffer_view(&page->text), &call->error);
 }
 
-enum status call_show_receipt(struct call *call, json_t *receipt) {
-    json_decref(call->document);
-    call->document = receipt;
+enum status call_show_receipt(struct call *call, const struct receipt *receipt) {
+    call_set_document(call, receipt_to_json(receipt));
     if (call->options.stats)
         text_statistics(&call->page, receipt);
     text_receipt(&call->page, receipt);
-    if (json_text_is(receipt, "verdict", "pass") || json_text_is(receipt, "verdict", "skipped"))
+    if (receipt_passes(receipt))
         return STATUS_PASS;
-    return json_text_is(receipt, "verdict", "fail") ? STATUS_FAIL : STATUS_INCONCLUSIVE;
+    return receipt->verdict.name == VERDICT_FAIL ? STATUS_FAIL : STATUS_INCONCLUSIVE;
+}
+
+bool call_request(struct call *call, enum mode mode, struct request *request) {
+    const struct options *options = &call->options;
+    *request = (struct request){.mode = mode,
+                                .names = call->arguments,
+                                .box = options->time,
+                                .build_limit = options->build_time,
+                                .jobs = options->jobs,
+                                .seed = options->has_seed ? options->seed : random_number(),
+                                .has_seed = options->has_seed,
+                                .runs = options->runs,
+                                .episodes = options->episodes,
+                                .steps = options->steps,
+                                .include_held = options->include_held,
+                                .shard = options->shard.index,
+                                .shards = options->shard.count,
+                                .fail_fast = options->fail_fast,
+                                .base = options->base,
+                                .coverage = options->coverage,
+                                .dry = options->dry_run};
+    return !options->engine ||
+           engines_parse(&call->arena, options->engine, &request->engines, &call->error) ||
+           error_locate(&call->error, "--engine");
+}
+
+enum status call_show_plan(struct call *call, struct gate *gate) {
+    struct run_plan plan = plan_of_gate(&call->arena, gate);
+    call_set_document(call, plan_to_json(&plan));
+    text_plan(&call->page, &plan);
+    return plan.ready ? STATUS_PASS : STATUS_INCONCLUSIVE;
+}
+
+struct remote call_remote(struct call *call, const char *place, double deadline) {
+    mask_add_url_passwords(place);
+    return (struct remote){&call->arena,
+                           is_rclone_remote(place)
+                               ? place
+                               : path_absolute(&call->arena, project_path(&call->project, place)),
+                           deadline};
 }
 
 bool call_target(struct call *call, const char *name, const struct target **target) {
@@ -70,28 +111,25 @@ bool call_target(struct call *call, const char *name, const struct target **targ
     return true;
 }
 
-enum status call_report_obstacle(struct call *call, json_t *item, const char *name,
-                                 struct obstacle obstacle) {
-    json_put_text(item, "reason", obstacle.reason);
-    json_put_text(item, "fix", obstacle.fix && *obstacle.fix ? obstacle.fix : NULL);
-    json_put_text(item, "output", obstacle.output);
+enum status call_report_blocker(struct call *call, json_t *item, const char *name,
+                                struct blocker blocker) {
+    json_put_text(item, "reason", blocker.reason);
+    json_put_text(item, "fix", blocker.fix && *blocker.fix ? blocker.fix : NULL);
+    json_put_text(item, "output", blocker.output);
     page_put(&call->page, STYLE_STRONG, "%s", name);
-    page_line(&call->page, STYLE_PLAIN, ": %s", obstacle.reason);
-    text_remedy(&call->page, item);
+    page_line(&call->page, STYLE_PLAIN, ": %s", blocker.reason);
+    text_remedy(&call->page, blocker);
     return STATUS_INCONCLUSIVE;
 }
 
 bool call_report_findings(struct call *call) {
-    const char *id;
-    json_t *finding, *findings = json_array();
-    json_object_foreach(call->ledger.met, id, finding) {
-        json_t *view = ledger_present(&call->ledger, finding, true);
-        json_array_append_new(findings, view);
+    struct findings findings = findings_present(&call->arena, &call->finding_store);
+    FOR_EACH(finding, findings) {
         page_end_line(&call->page);
-        finding_brief(&call->page, view);
+        finding_brief(&call->page, *finding);
     }
-    json_object_set_new(call->document, "findings", findings);
-    return standing_of(findings, NULL).failing > 0;
+    json_object_set_new(call->document, "findings", findings_to_json(findings));
+    return standing_of_findings(findings, NULL).failing > 0;
 }
 
 bool call_choice(struct call *call, const char *flag, const char *value, const char *const *names,
@@ -101,4 +139,13 @@ bool call_choice(struct call *call, const char *flag, const char *value, const c
         return true;
     error_usage(&call->error, "%s: '%s' is not known", flag, value);
     return error_suggest(&call->error, value, names);
+}
+
+struct audit_settings call_audit_settings(const struct call *call) {
+    const struct options *options = &call->options;
+    struct audit_settings settings = call->project.config.audit;
+    settings.workers = options->workers ? options->workers : settings.workers;
+    settings.max_calls = options->max_calls ? options->max_calls : settings.max_calls;
+    settings.max_tokens = options->max_tokens ? options->max_tokens : settings.max_tokens;
+    return settings;
 }

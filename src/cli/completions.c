@@ -3,27 +3,26 @@
 #include "cli/flags.h"
 
 /* A word of a command's name, and those that come before it. */
-struct branches {
-    struct branch {
+struct command_words {
+    struct command_word {
         const char *before, *word, *summary;
     } *items;
     size_t count, capacity;
 };
 
-static struct branches branches_of(struct arena *arena) {
-    struct branches all = {0};
+static struct command_words list_command_words(struct arena *arena) {
+    struct command_words all = {0};
     struct strings groups = {0};
     for (const struct subcommand *row = commands; row->name; row++) {
         const char *second = strchr(row->name, ' '),
                    *first = arena_copy(arena, bytes_until(bytes_of(row->name), " "));
         if (!row->summary)
             continue;
-        if (!strings_contain(groups, first))
+        if (strings_add_once(arena, &groups, first))
             *LIST_PUSH(arena, &all) =
-                (struct branch){"", first, second ? "a group of commands" : row->summary};
-        strings_add(arena, &groups, first);
+                (struct command_word){"", first, second ? "a group of commands" : row->summary};
         if (second)
-            *LIST_PUSH(arena, &all) = (struct branch){first, second + 1, row->summary};
+            *LIST_PUSH(arena, &all) = (struct command_word){first, second + 1, row->summary};
     }
     return all;
 }
@@ -48,9 +47,20 @@ static const char *offer(struct arena *arena, const char *word, const char *summ
     return shell_quote(arena, described ? arena_printf(arena, "%s:%s", word, summary) : word);
 }
 
+/* The flags of a command, or those that all take if that is NULL. */
+static void write_flag_offers(struct buffer *out, struct arena *arena,
+                              const struct subcommand *command, bool described) {
+    buffer_printf(out, "        %s*) offers=(",
+                  command ? arena_printf(arena, "'%s '", command->name) : "");
+    for (const struct flag *flag = flags; flag->name; flag++)
+        if (command_takes(command, flag))
+            buffer_printf(out, " %s", offer(arena, flag->name, flag->summary, described));
+    buffer_add_text(out, " ) ;;\n");
+}
+
 /* For bash and zsh alike: fills `offers` from `before`, the words typed, and `current`. */
-static void put_choosing(struct buffer *out, struct arena *arena, bool described) {
-    struct branches all = branches_of(arena);
+static void write_offer_selection(struct buffer *out, struct arena *arena, bool described) {
+    struct command_words all = list_command_words(arena);
     buffer_printf(out,
                   "    local typed='' valued='' word\n"
                   "    local -a offers\n"
@@ -69,20 +79,12 @@ static void put_choosing(struct buffer *out, struct arena *arena, bool described
             buffer_printf(out, "        %s) offers=(%s) ;;\n", flag->name, choices_of(arena, flag));
     buffer_add_text(out,
                     "        esac\n    elif [[ $current == -* ]]; then\n        case $typed in\n");
-    for (const struct subcommand *row = commands;; row++) {
-        if (row->name && !row->summary)
-            continue;
-        buffer_printf(out, "        %s*) offers=(",
-                      row->name ? arena_printf(arena, "'%s '", row->name) : "");
-        for (const struct flag *flag = flags; flag->name; flag++)
-            if (command_takes(row->name ? row : NULL, flag))
-                buffer_printf(out, " %s", offer(arena, flag->name, flag->summary, described));
-        buffer_add_text(out, " ) ;;\n");
-        if (!row->name)
-            break;
-    }
+    for (const struct subcommand *row = commands; row->name; row++)
+        if (row->summary)
+            write_flag_offers(out, arena, row, described);
+    write_flag_offers(out, arena, NULL, described);
     buffer_add_text(out, "        esac\n    else\n");
-    for (const struct branch *one = all.items; one < LIST_END(&all); one++)
+    FOR_EACH(one, all)
         buffer_printf(out, "        [[ $typed == '%s%s' ]] && offers+=(%s)\n", one->before,
                       *one->before ? " " : "", offer(arena, one->word, one->summary, described));
     buffer_add_text(out, "    fi\n");
@@ -92,7 +94,7 @@ static void write_bash(struct buffer *out, struct arena *arena) {
     buffer_add_text(out, "_fuzzgate() {\n"
                          "    local current=${COMP_WORDS[COMP_CWORD]} "
                          "before=(\"${COMP_WORDS[@]:1:COMP_CWORD-1}\")\n");
-    put_choosing(out, arena, false);
+    write_offer_selection(out, arena, false);
     buffer_add_text(
         out, "    mapfile -t COMPREPLY < <(compgen -W \"${offers[*]}\" -- \"${current#=}\")\n}\n"
              "complete -o default -F _fuzzgate fuzzgate\n");
@@ -102,12 +104,12 @@ static void write_zsh(struct buffer *out, struct arena *arena) {
     buffer_add_text(
         out, "#compdef fuzzgate\n"
              "    local current=$PREFIX\n    local -a before=(\"${(@)words[2,CURRENT-1]}\")\n");
-    put_choosing(out, arena, true);
+    write_offer_selection(out, arena, true);
     buffer_add_text(out, "    if (($#offers)); then _describe fuzzgate offers; else _files; fi\n");
 }
 
 static void write_fish(struct buffer *out, struct arena *arena) {
-    struct branches all = branches_of(arena);
+    struct command_words all = list_command_words(arena);
     buffer_printf(out,
                   "function __fuzzgate_after\n"
                   "    set -l typed ''\n    set -l valued 0\n"
@@ -121,7 +123,7 @@ static void write_fish(struct buffer *out, struct arena *arena) {
                   "return\n    end\n"
                   "    false\nend\n",
                   valued_flags(arena, " "));
-    for (const struct branch *one = all.items; one < LIST_END(&all); one++)
+    FOR_EACH(one, all)
         buffer_printf(out, "complete -c fuzzgate -f -n \"__fuzzgate_after '%s%s'\" -a %s -d %s\n",
                       one->before, *one->before ? " " : "", one->word,
                       shell_quote(arena, one->summary));

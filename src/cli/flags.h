@@ -1,6 +1,5 @@
 /* Every flag. Parsing, help, the man page and the completions all come from these rows. */
-#ifndef FUZZGATE_CLI_FLAGS_H
-#define FUZZGATE_CLI_FLAGS_H
+#pragma once
 
 #include "cli/cli.h"
 
@@ -10,7 +9,6 @@ enum flag_type {
     FLAG_DURATION,
     FLAG_SIZE,
     FLAG_COUNT,
-    FLAG_SEED,
     FLAG_SHARD,
     FLAG_DATE
 };
@@ -27,5 +25,3 @@ extern const struct flag flags[]; /* ends in a row without a name */
 
 /* Without a command, whether all take it. */
 bool command_takes(const struct subcommand *command, const struct flag *flag);
-
-#endif

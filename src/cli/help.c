@@ -1,6 +1,9 @@
-#include "cli/help.h"
 
+/* What fuzzgate says about itself: help, the man page and the schemas. */
 #include "cli/flags.h"
+
+/* The text of share/receipt.schema.json, which the build embeds. */
+extern const char receipt_schema_text[];
 
 static const char purpose[] =
     "fuzzes a project's harnesses inside a time box: pass, fail or inconclusive";
@@ -40,7 +43,7 @@ void help_write(struct page *page, const struct subcommand *command) {
 
 /* A line of roff: `request`, and then the text, in which a hyphen is the one that is typed. */
 PRINTF_LIKE(3) static void roff(struct buffer *out, const char *request, const char *format, ...) {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&text, format, arguments);
@@ -52,21 +55,20 @@ PRINTF_LIKE(3) static void roff(struct buffer *out, const char *request, const c
         else
             buffer_printf(out, "%s%c", *at == '-' ? "\\" : "", *at);
     buffer_add_text(out, "\n");
-    buffer_release(&text);
 }
 
-static void put_commands(struct call *call, struct buffer *out) {
+static void put_commands(struct arena *arena, struct buffer *out) {
     for (const struct subcommand *row = commands; row->name; row++) {
         struct strings own = {0};
         if (!row->summary)
             continue;
         for (const struct flag *flag = flags; flag->name; flag++)
             if (command_takes(row, flag) && !command_takes(NULL, flag))
-                strings_add(&call->arena, &own, flag->name);
+                strings_add(arena, &own, flag->name);
         roff(out, ".TP\n.B ", "%s %s", row->name, row->arguments);
         roff(out, "", "%s", row->summary);
         if (own.count)
-            roff(out, ".br\n", "Flags: %s", strings_join(&call->arena, own, " "));
+            roff(out, ".br\n", "Flags: %s", strings_join(arena, own, " "));
         roff(out, ".br\nExample:\n.B ", "fuzzgate %s %s", row->name, row->example);
     }
 }
@@ -77,7 +79,7 @@ enum status command_manual(struct call *call) {
     buffer_printf(out, ".SH NAME\nfuzzgate \\- %s\n", purpose);
     roff(out, ".SH SYNOPSIS\n.B fuzzgate\n", "COMMAND [ARGUMENTS] [FLAGS]");
     buffer_add_text(out, ".SH COMMANDS\n");
-    put_commands(call, out);
+    put_commands(&call->arena, out);
     buffer_add_text(out, ".SH FLAGS\n");
     for (const struct flag *flag = flags; flag->name; flag++) {
         roff(out, ".TP\n.B ", "%s %s", flag->name, flag->value);
@@ -85,5 +87,16 @@ enum status command_manual(struct call *call) {
     }
     roff(out, ".SH EXIT STATUS\n", "%s", exits);
     roff(out, ".SH SEE ALSO\n", "The manual is installed in share/doc/fuzzgate.");
+    return STATUS_PASS;
+}
+
+enum status command_schema(struct call *call) {
+    int of_receipt;
+    if (!call_choice(call, "the schema", call->arguments.items[0],
+                     (const char *[]){"config", "receipt", NULL}, &of_receipt))
+        return STATUS_ERROR;
+    call_set_document(call,
+                      of_receipt ? json_loads(receipt_schema_text, 0, NULL) : config_json_schema());
+    call->options.json = true;
     return STATUS_PASS;
 }

@@ -1,111 +1,199 @@
 #include "base/files.h"
 #include "base/text.h"
-#include "build/script.h"
-#include "catalog/scaffold.h"
-#include "catalog/tree.h"
 #include "cli/cli.h"
+#include "cli/found_inputs.h"
+#include "cli/harness_drafts.h"
+#include "cli/init_draft.h"
 #include "cli/terminal.h"
+#include "config/discover.h"
+#include "config/kind_setup.h"
+#include "config/tree.h"
+#include "os/events.h"
 
 static const char heading[] =
     "# `fuzzgate run` fuzzes these targets; `fuzzgate check` names harnesses that are not among "
     "them.\n"
     "version: 1\n"
     "time: 5m # the box that all targets share\n"
-    "# defaults: {timeout: 10s, rss_limit: 4GiB, sanitizers: [address, undefined]}\n"
+    "# defaults: {timeout: 10s, rss_limit: 2GiB, sanitizers: [address, undefined]}\n"
     "targets:\n";
 
-static void warn(struct call *call, const char *text) {
-    json_push_text(json_object_get(call->document, "warnings"), text);
-    page_put(&call->page, STYLE_WARN, "warning:");
-    page_line(&call->page, STYLE_PLAIN, " %s", text);
-}
-
-/* Only running a build shows what it makes. What it made is cached for the first run. */
-static bool survey(struct call *call, const char *build, struct strings *names) {
-    struct arena *arena = &call->project.arena;
-    const char *text = arena_printf(arena, "targets: {all: {build: %s}}", yaml_word(arena, build));
-    struct obstacle obstacle = {0};
-    struct terminal terminal;
-    struct builder builder;
-    struct config config;
-    if (call->options.dry_run) {
-        *names = script_outputs(arena, build);
-        return true;
-    }
-    struct page page = {0};
-    page_line(&page, STYLE_PLAIN, "running `%s` on a copy, to see which fuzzers it makes", build);
-    terminal_say(&page);
-    if (!config_parse(arena, CONFIG_NAME, bytes_of(text), &config, &call->error) ||
-        !call_open_builder(call, &builder, &terminal))
-        return false;
-    bool ok = script_survey(&builder, config.targets.items[0], names, &obstacle, &call->error);
-    terminal_close(&terminal);
-    if (ok && !names->count) {
-        warn(call,
-             arena_printf(arena, "`%s` made no fuzzer%s%s", build, obstacle.reason ? ": " : "",
-                          obstacle.reason ? obstacle.reason : ""));
-        *names = script_outputs(arena, build);
-    }
-    return ok;
-}
-
-/* A project's own build knows its C and C++ harnesses better than a guess does. */
-static bool choose(struct call *call, const struct discovery *found, struct harnesses *chosen) {
-    struct arena *arena = &call->project.arena;
-    for (size_t i = 0; i < found->builds.count && !chosen->count; i++) {
-        struct strings names = {0};
-        if (!survey(call, found->builds.items[i], &names))
-            return false;
-        for (size_t n = 0; n < names.count; n++)
-            harnesses_add(arena, chosen,
-                          (struct harness){KIND_BUILD, .place = found->builds.items[i],
-                                           .binary = names.items[n]},
-                          "");
-    }
-    bool built = chosen->count > 0;
-    for (size_t i = 0; i < found->harnesses.count; i++) {
-        struct harness harness = found->harnesses.items[i];
-        harness.definition = harness.kind == KIND_SOURCES ? harness.definition : NULL;
-        if (!built || harness.kind != KIND_SOURCES)
-            harnesses_add(arena, chosen, harness, "");
-    }
-    return true;
-}
-
-static void write_targets(struct call *call, struct harnesses harnesses, struct buffer *text) {
-    json_t *targets = json_array();
+static void write_config(struct arena *arena, const struct choice *choice, struct buffer *text) {
     bool explained = false;
     buffer_add_text(text, heading);
-    for (const struct harness *one = harnesses.items; one < LIST_END(&harnesses); one++) {
-        if (one->kind == KIND_SOURCES && !explained)
+    FOR_EACH(one, choice->chosen) {
+        if (one->is_guess && !explained)
             buffer_add_text(
                 text,
                 "  # The sources and flags are a guess: `fuzzgate build` says what is missing.\n");
-        explained |= one->kind == KIND_SOURCES;
-        buffer_printf(text, "  %s: %s\n", yaml_word(&call->arena, one->name), one->definition);
-        json_array_append_new(
-            targets, json_pack("{s:s, s:s}", "name", one->name, "kind", kind_names[one->kind]));
+        explained |= one->is_guess;
+        buffer_printf(text, "  %s: %s\n", yaml_word(arena, one->name), one->definition);
     }
+    FOR_EACH(one, choice->left_out)
+        if (one->harness.definition)
+            buffer_printf(text, "  # %s: %s # did not build\n", yaml_word(arena, one->harness.name),
+                          one->harness.definition);
     buffer_add_text(text,
                     "  # convert: {command: [./convert, \"@@\"]} # any program, fuzzed blind\n");
+}
+
+static void list_found(struct call *call, struct harnesses harnesses) {
+    json_t *targets = json_array();
+    FOR_EACH(one, harnesses)
+        json_array_append_new(targets,
+                              json_pack("{s:s, s:s}", "name", one->name, "kind", one->kind->name));
     json_object_set_new(call->document, "targets", targets);
-    for (size_t i = 0; i < harnesses.count && !call->options.dry_run; i++) {
-        page_put(&call->page, STYLE_STRONG, "%-*s", column_width(targets, "name", 0),
-                 harnesses.items[i].name);
-        page_line(&call->page, STYLE_PLAIN, "  %-*s  %s", column_width(targets, "kind", 0),
-                  kind_names[harnesses.items[i].kind], harnesses.items[i].place);
+    if (call->options.dry_run)
+        return;
+    FOR_EACH(one, harnesses) {
+        page_put(&call->page, STYLE_STRONG, "%-*s", column_width(targets, "name", 0), one->name);
+        page_line(&call->page, STYLE_PLAIN, "  %-*s  %s%s%s", column_width(targets, "kind", 0),
+                  one->kind->name, one->place, one->source ? ", " : "",
+                  one->source ? one->source : "");
     }
 }
 
-enum status command_init(struct call *call) {
+static void list_left_out(struct call *call, struct page *page, struct omissions left_out) {
+    json_t *all = json_array();
+    FOR_EACH(one, left_out) {
+        json_t *item = json_object();
+        json_put_text(item, "harness", one->harness.source);
+        json_put_text(item, "reason", one->why.reason);
+        json_put_text(item, "fix", one->why.fix);
+        json_array_append_new(all, item);
+        page_put(page, STYLE_WARN, "left out:");
+        page_line(page, STYLE_PLAIN, " %s: %s", one->harness.source, one->why.reason);
+        page_line(page, STYLE_PLAIN, "  fix: %s", one->why.fix);
+    }
+    json_object_set_new(call->document, "left_out", all);
+}
+
+/* Under --dry-run stdout has the file alone, so that it can be saved as it is. */
+static void report(struct call *call, const struct choice *choice,
+                   const struct harness_drafts *drafts) {
+    struct page aside = {0}, *page = call->options.dry_run ? &aside : &call->page;
+    harness_drafts_show(call, page, drafts);
+    list_found(call, choice->chosen);
+    list_left_out(call, page, choice->left_out);
+    json_object_set_new(call->document, "warnings", json_from_strings(choice->warnings));
+    FOR_EACH(warning, choice->warnings) {
+        page_put(page, STYLE_WARN, "warning:");
+        page_line(page, STYLE_PLAIN, " %s", *warning);
+    }
+    terminal_say(&aside);
+}
+
+/* Harnesses are drafted only where the project has none at all. */
+static bool add_drafts(struct call *call, struct strings files, const struct discovery *found,
+                       struct choice *choice, struct harness_drafts *drafts) {
+    struct arena *arena = &call->project.arena;
+    if (!init_add_drafts(call, files, choice))
+        return false;
+    if (choice->chosen.count || found->warnings.count || !drafting_applies(&call->project, files))
+        return true;
+    if (!harness_drafts_make(call, files, (struct strings){0}, NULL, drafts))
+        return false;
+    struct blocker blocker = drafts->drafting.blocker;
+    strings_extend(arena, &choice->warnings, drafts->drafting.warnings);
+    if (blocker.reason)
+        STRINGS_PRINTF(arena, &choice->warnings, "no harness was drafted: %s; %s", blocker.reason,
+                       blocker.fix);
+    return true;
+}
+
+/* A dry run tries the same builds, and keeps them outside the project. */
+static bool try_builds(struct call *call, struct strings files, const struct discovery *found,
+                       struct choice *choice, struct harness_drafts *drafts) {
     struct project *project = &call->project;
-    const char *path = project->config_path ? project->config_path : CONFIG_NAME;
-    struct harnesses chosen = {0};
-    struct strings written = {0};
-    struct buffer text = {0};
+    const char *state = project->state, *cache = project->cache, *folder = NULL;
+    if (call->options.dry_run) {
+        if (!folder_make_temporary(&project->arena, &folder, &call->error))
+            return false;
+        project->state = project->cache = folder;
+    }
+    bool ok = init_choose(call, found, choice) &&
+              (events_interrupt() || add_drafts(call, files, found, choice, drafts));
+    if (folder)
+        path_remove(folder);
+    project->state = state;
+    project->cache = cache;
+    return ok;
+}
+
+/* An interrupted `init` takes away the folders that its builds have made. */
+static bool choose(struct call *call, struct strings files, struct choice *choice,
+                   struct harness_drafts *drafts) {
+    struct project *project = &call->project;
+    bool had_state = path_exists(project->state), had_cache = path_exists(project->cache);
+    struct discovery found = discover(project, files);
+    strings_extend(&project->arena, &choice->warnings, found.warnings);
+    bool ok = try_builds(call, files, &found, choice, drafts);
+    if (events_interrupt()) {
+        if (!had_cache)
+            path_remove(project->cache);
+        if (!had_state)
+            path_remove(project->state);
+        return error_refuse(&call->error, "run it again",
+                            "init was interrupted, and wrote nothing");
+    }
+    if (!ok || choice->chosen.count || drafts->kept.count ||
+        !(found.warnings.count || call->options.dry_run))
+        return ok;
+    report(call, choice, drafts);
+    return error_refuse(&call->error,
+                        found.warnings.count ? "fix what the warning says"
+                                             : "without --dry-run, a first one is written",
+                        "no harness could be listed");
+}
+
+static bool initialize(struct call *call, const char *path) {
+    struct project *project = &call->project;
+    struct strings files = tree_list(&project->arena).files, written = {0};
+    struct choice choice = {0};
+    SCOPED(buffer) text = {0};
+    SCOPED(harness_drafts) drafts = {0};
+    if (!choose(call, files, &choice, &drafts) ||
+        (!choice.chosen.count && !drafts.kept.count &&
+         !scaffold_write(project, files, &choice.chosen, &written, &call->error)))
+        return false;
+    strings_extend(&project->arena, &choice.warnings,
+                   found_inputs_attach(project, files, &choice.chosen));
+    struct harnesses found = choice.chosen;
+    FOR_EACH(one, drafts.kept)
+        *LIST_PUSH(&project->arena, &choice.chosen) = *one;
+    write_config(&call->arena, &choice, &text);
+    report(call, &choice, &drafts);
+    json_put_text(call->document, "config", path);
+    json_put_text(call->document, "text", buffer_text(&text));
+    json_object_set_new(call->document, "scaffolded", json_from_strings(written));
+    if (call->options.dry_run)
+        escape_terminal(&call->page.text, buffer_view(&text), true);
+    else if (!init_write_drafts(call, found) || !harness_drafts_write(call, &drafts) ||
+             !file_replace(path, buffer_view(&text), &call->error))
+        return false;
+    else if (written.count)
+        page_line(&call->page, STYLE_PLAIN,
+                  "No harness was found. Wrote %s and a first one, %s: make it call your code, "
+                  "then `fuzzgate run`.",
+                  path, written.items[written.count - 1]);
+    else
+        page_line(&call->page, STYLE_PLAIN, "Wrote %s with %zu target%s%s. Next: `fuzzgate run`.",
+                  path, choice.chosen.count, plural(choice.chosen.count),
+                  choice.left_out.count
+                      ? arena_printf(&call->arena, ", and left out %zu", choice.left_out.count)
+                      : "");
+    return true;
+}
+
+enum status command_init(struct call *call) {
+    const char *path = call->project.config_path ? call->project.config_path : CONFIG_NAME;
     if (call->options.ci && !call_choice(call, "--ci", call->options.ci,
                                          (const char *[]){"github", "gitlab", NULL}, &(int){0}))
         return STATUS_ERROR;
+    if (call->options.openapi && path_exists(path))
+        return init_draft_alone(call, path) && (!call->options.ci || write_workflows(call))
+                   ? STATUS_PASS
+                   : STATUS_ERROR;
     if (call->options.ci && path_exists(path))
         return write_workflows(call) ? STATUS_PASS : STATUS_ERROR;
     if (path_exists(path)) {
@@ -114,37 +202,6 @@ enum status command_init(struct call *call) {
         error_hint(&call->error, "`fuzzgate check` names the harnesses that it lacks");
         return STATUS_ERROR;
     }
-    json_object_set_new(call->document, "warnings", json_array());
-    struct strings files = tree_list(&project->arena).files;
-    struct discovery found = discover(project, files);
-    for (size_t i = 0; i < found.warnings.count; i++)
-        warn(call, found.warnings.items[i]);
-    if (!choose(call, &found, &chosen))
-        return STATUS_ERROR;
-    if (!chosen.count && (found.warnings.count || call->options.dry_run)) {
-        error_usage(&call->error, "no harness could be listed");
-        error_hint(&call->error, found.warnings.count
-                                     ? "mend what the warning says"
-                                     : "without --dry-run, a first one is written");
-        return STATUS_ERROR;
-    }
-    if (!chosen.count && !scaffold_write(project, files, &chosen, &written, &call->error))
-        return STATUS_ERROR;
-    write_targets(call, chosen, &text);
-    bool ok = call->options.dry_run || file_replace(path, buffer_view(&text), &call->error);
-    json_put_text(call->document, "config", path);
-    json_put_text(call->document, "text", buffer_text(&text));
-    json_object_set_new(call->document, "scaffolded", json_from_strings(written));
-    if (call->options.dry_run)
-        escape_terminal(&call->page.text, buffer_view(&text), true);
-    else if (ok && written.count)
-        page_line(&call->page, STYLE_PLAIN,
-                  "No harness was found. Wrote %s and a first one, %s: make it call your code, "
-                  "then `fuzzgate run`.",
-                  path, written.items[written.count - 1]);
-    else if (ok)
-        page_line(&call->page, STYLE_PLAIN, "Wrote %s with %zu target%s. Next: `fuzzgate run`.",
-                  path, chosen.count, plural(chosen.count));
-    buffer_release(&text);
-    return ok && (!call->options.ci || write_workflows(call)) ? STATUS_PASS : STATUS_ERROR;
+    return initialize(call, path) && (!call->options.ci || write_workflows(call)) ? STATUS_PASS
+                                                                                  : STATUS_ERROR;
 }

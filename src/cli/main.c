@@ -1,12 +1,13 @@
-#include "base/events.h"
-#include "base/files.h"
-#include "base/process.h"
+#include "base/environment.h"
 #include "base/text.h"
 #include "base/tokens.h"
 #include "build/rewrite.h"
-#include "cli/arguments.h"
-#include "cli/help.h"
+#include "cli/cli.h"
 #include "cli/terminal.h"
+#include "os/confine.h"
+#include "os/events.h"
+#include "os/process.h"
+#include "os/watchdog.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,8 +15,7 @@
 
 static void print_error(const struct error *error) {
     struct page page = {.colour = wants_colour(STDERR_FILENO)};
-    page_put(&page, STYLE_BAD, "error:");
-    page_line(&page, STYLE_PLAIN, " %s", error->message);
+    page_message(&page, STYLE_BAD, "error", error->message);
     if (*error->hint)
         page_line(&page, STYLE_PLAIN, "  fix: %s", error->hint);
     terminal_say(&page);
@@ -46,6 +46,15 @@ static void fill_standard_streams(void) {
         close(fd);
 }
 
+static void protect_project(const struct project *project) {
+    const char *const folders[] = {project->root, project->state, project->cache};
+    for (size_t i = 0; i < LENGTH(folders); i++)
+        if (folders[i])
+            confine_protect(folders[i]);
+    for (size_t i = 0; i < project->config.targets.count; i++)
+        environment_mask_passed(project->config.targets.items[i]->pass_env);
+}
+
 static enum status dispatch(struct call *call, struct strings words) {
     if (words.count == 1 &&
         (strcmp(words.items[0], "--version") == 0 || strcmp(words.items[0], "version") == 0)) {
@@ -61,15 +70,18 @@ static enum status dispatch(struct call *call, struct strings words) {
         return STATUS_PASS;
     }
     process_adopt_orphans();
-    if (!events_start(&call->error))
+    /* When a campaign's worker is killed, its leg saves its work and ends by itself. */
+    if ((command->form != FORM_WORKER && !watchdog_start(&call->error)) ||
+        !events_start(&call->error))
         return STATUS_ERROR;
     if (!project_open(&call->project, &call->options.project, &call->error) &&
         (!command->standalone || !call->project.root))
         return STATUS_ERROR;
+    protect_project(&call->project);
     enum status status = command->run(call);
-    if (status == STATUS_ERROR || !call->ledger.failed)
+    if (status == STATUS_ERROR || !call->finding_store.failed)
         return status;
-    call->error = call->ledger.failure;
+    call->error = call->finding_store.failure;
     return STATUS_ERROR;
 }
 
@@ -85,16 +97,11 @@ static void fill_hint(struct call *call) {
             "run it again, since what was saved is intact; `fuzzgate doctor` checks this machine");
 }
 
-static void print_notice(struct call *call) {
-    struct page page = {.colour = wants_colour(STDERR_FILENO)};
-    if (!call->project.notice)
-        return;
-    page_put(&page, STYLE_WARN, "warning:");
-    page_line(&page, STYLE_PLAIN, " %s", call->project.notice);
-    terminal_say(&page);
-}
-
 static enum status conclude(struct call *call, enum status status) {
+    struct page notice = {.colour = wants_colour(STDERR_FILENO)};
+    if (call->project.notice)
+        page_message(&notice, STYLE_WARN, "warning", call->project.notice);
+    terminal_say(&notice);
     if (status == STATUS_ERROR) {
         json_t *error = json_object();
         fill_hint(call);
@@ -106,7 +113,7 @@ static enum status conclude(struct call *call, enum status status) {
         buffer_truncate(&call->page.text, 0);
         json_write(&call->page.text, call->document);
     }
-    if (!write_all(STDOUT_FILENO, buffer_view(&call->page.text)) && status != STATUS_ERROR &&
+    if (!terminal_write(STDOUT_FILENO, buffer_view(&call->page.text)) && status != STATUS_ERROR &&
         errno != EPIPE) {
         error_system(&call->error, "write to", "stdout");
         status = STATUS_ERROR;
@@ -129,12 +136,10 @@ int main(int argc, char **argv) {
                         .page.colour = wants_colour(STDOUT_FILENO)};
     call.tokens = tokens_take(&call.arena);
     enum status status = dispatch(&call, words);
-    process_end_all();
-    ledger_close(&call.ledger);
-    print_notice(&call);
+    watchdog_finish();
     status = conclude(&call, status);
     json_decref(call.document);
-    buffer_release(&call.page.text);
+    page_release(&call.page);
     project_close(&call.project);
     arena_release(&call.arena);
     return events_interrupt() ? 128 + events_interrupt() : (int)status;

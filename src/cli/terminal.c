@@ -11,24 +11,25 @@
 
 static const double redraw_seconds = 0.25, line_seconds = 10;
 
-static bool is_set(const char *name) {
-    const char *value = getenv(name);
-    return value && *value;
-}
-
 static bool is_capable(int fd) {
-    const char *kind = getenv("TERM");
-    return isatty(fd) && !(kind && strcmp(kind, "dumb") == 0);
+    return isatty(fd) && strcmp(or_empty(getenv("TERM")), "dumb") != 0;
 }
 
 bool wants_colour(int fd) {
-    return is_capable(fd) && !is_set("NO_COLOR");
+    return is_capable(fd) && !*or_empty(getenv("NO_COLOR"));
+}
+
+/* Each format escapes the pieces that it is given, but two pieces can make a message together. */
+bool terminal_write(int fd, struct bytes text) {
+    SCOPED(buffer) escaped = {0};
+    escape_service_messages(&escaped, text, "\\x23");
+    return write_all(fd, buffer_view(&escaped));
 }
 
 void terminal_say(struct page *page) {
-    bool written = write_all(STDERR_FILENO, buffer_view(&page->text));
+    bool written = terminal_write(STDERR_FILENO, buffer_view(&page->text));
     (void)written; /* a closed stderr must not stop a run */
-    buffer_release(&page->text);
+    page_release(page);
 }
 
 static struct page erase(struct terminal *terminal) {
@@ -40,11 +41,11 @@ static struct page erase(struct terminal *terminal) {
 }
 
 /* A line that wrapped would throw off the count of lines to erase, so wrapping is turned off. */
-static void draw(struct terminal *terminal, struct page *page, struct page *passing) {
-    for (size_t i = 0; i < passing->text.size; i++)
-        terminal->drawn += passing->text.data[i] == '\n';
-    buffer_printf(&page->text, "\033[?7l%s\033[?7h", buffer_text(&passing->text));
-    buffer_release(&passing->text);
+static void draw(struct terminal *terminal, struct page *page, struct page *transient) {
+    for (size_t i = 0; i < transient->text.size; i++)
+        terminal->drawn += transient->text.data[i] == '\n';
+    buffer_printf(&page->text, "\033[?7l%s\033[?7h", buffer_text(&transient->text));
+    page_release(transient);
 }
 
 static size_t usable_rows(void) {
@@ -55,13 +56,13 @@ static size_t usable_rows(void) {
 
 static void on_building(void *context, size_t done, size_t all) {
     struct terminal *terminal = context;
-    struct page page = erase(terminal), passing = {0};
+    struct page page = erase(terminal), transient = {0};
     if (terminal->redraws) {
-        page_put(&passing, STYLE_PLAIN, "building");
+        page_put(&transient, STYLE_PLAIN, "building");
         if (all)
-            page_put(&passing, STYLE_PLAIN, ": %zu of %zu steps", done, all);
-        page_end_line(&passing);
-        draw(terminal, &page, &passing);
+            page_put(&transient, STYLE_PLAIN, ": %zu of %zu steps", done, all);
+        page_end_line(&transient);
+        draw(terminal, &page, &transient);
     } else if (!terminal->told_building) {
         page_line(&page, STYLE_PLAIN, "building");
     }
@@ -69,21 +70,20 @@ static void on_building(void *context, size_t done, size_t all) {
     terminal_say(&page);
 }
 
-static void on_fuzzing(void *context, const json_t *receipt) {
+static void on_fuzzing(void *context, const struct receipt *receipt) {
     struct terminal *terminal = context;
-    struct page page = erase(terminal), passing = {.colour = page.colour};
+    struct page page = erase(terminal), transient = {.colour = page.colour};
     if (!terminal->told_fuzzing) {
         page_line(&page, STYLE_FAINT, "fuzzing for %s on %" PRIu64 " core%s, with --seed %" PRIu64,
-                  label_duration(json_seconds(json_object_get(receipt, "seconds"), "box")).text,
-                  json_count(receipt, "jobs"), plural(json_count(receipt, "jobs")),
-                  json_count(receipt, "seed"));
+                  label_duration(receipt->seconds.box).text, receipt->jobs, plural(receipt->jobs),
+                  receipt->seed);
         terminal->next_lines = now() + line_seconds / 2;
     }
     terminal->told_fuzzing = true;
     live_news(&terminal->live, &page, receipt);
     if (terminal->redraws) {
-        live_table(&terminal->live, &passing, receipt, usable_rows());
-        draw(terminal, &page, &passing);
+        live_table(&terminal->live, &transient, receipt, usable_rows());
+        draw(terminal, &page, &transient);
     } else if (now() >= terminal->next_lines) {
         live_lines(&terminal->live, &page, receipt);
         terminal->next_lines = now() + line_seconds / 2;
@@ -92,7 +92,7 @@ static void on_fuzzing(void *context, const json_t *receipt) {
 }
 
 struct observer terminal_open(struct terminal *terminal) {
-    *terminal = (struct terminal){.redraws = is_capable(STDERR_FILENO) && !is_set("CI")};
+    *terminal = (struct terminal){.redraws = is_capable(STDERR_FILENO) && !*or_empty(getenv("CI"))};
     return (struct observer){on_building, on_fuzzing,
                              terminal->redraws ? redraw_seconds : line_seconds, terminal};
 }
@@ -105,15 +105,13 @@ void terminal_close(struct terminal *terminal) {
     live_release(&terminal->live);
 }
 
-void terminal_show(struct terminal *terminal,
-                   void (*write)(struct page *page, const json_t *item, size_t rows),
-                   const json_t *item) {
-    struct page page = erase(terminal), passing = {.colour = page.colour};
+void terminal_show_campaign(struct terminal *terminal, const struct receipt *status) {
+    struct page page = erase(terminal), transient = {.colour = page.colour};
     if (terminal->redraws) {
-        write(&passing, item, usable_rows());
-        draw(terminal, &page, &passing);
+        campaign_page(&transient, status, usable_rows());
+        draw(terminal, &page, &transient);
     } else if (now() >= terminal->next_lines) {
-        write(&page, item, SIZE_MAX);
+        campaign_page(&page, status, SIZE_MAX);
         terminal->next_lines = now() + line_seconds;
     }
     terminal_say(&page);

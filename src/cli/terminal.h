@@ -1,6 +1,5 @@
 /* Progress on stderr: redrawn in place on a terminal, and as plain lines anywhere else. */
-#ifndef FUZZGATE_CLI_TERMINAL_H
-#define FUZZGATE_CLI_TERMINAL_H
+#pragma once
 
 #include "gate/gate.h"
 #include "report/live.h"
@@ -15,14 +14,13 @@ struct terminal {
 
 bool wants_colour(int fd);
 
+/* The only way to stdout and stderr. False with errno set. */
+MUST_USE bool terminal_write(int fd, struct bytes text);
+
 /* Prints the page to stderr and empties it. */
 void terminal_say(struct page *page);
 
 struct observer terminal_open(struct terminal *terminal);
-/* Replaces what it showed last; where it cannot, it shows it only now and then. */
-void terminal_show(struct terminal *terminal,
-                   void (*write)(struct page *page, const json_t *item, size_t rows),
-                   const json_t *item);
+/* Replaces the status that it showed last; where it cannot, it shows one only now and then. */
+void terminal_show_campaign(struct terminal *terminal, const struct receipt *status);
 void terminal_close(struct terminal *terminal);
-
-#endif

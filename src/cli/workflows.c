@@ -1,11 +1,18 @@
 /* init --ci: copies the workflows that come with fuzzgate into a repository. */
 #include "base/files.h"
-#include "base/git.h"
-#include "base/text.h"
-#include "catalog/discover.h"
+#include "base/mask.h"
 #include "cli/cli.h"
+#include "config/yaml_text.h"
+#include "os/git.h"
 
 enum { TEMPLATE_MAX_BYTES = 1 << 16 };
+
+/* For a project without a pipeline. GitLab makes none for a job in `.post` alone. */
+static const char first_pipeline[] = "include:\n"
+                                     "  - local: .gitlab/fuzzgate.yml\n"
+                                     "# Remove this once the pipeline has other jobs.\n"
+                                     "fuzzgate:\n"
+                                     "  stage: test\n";
 
 static const struct workflow {
     const char *forge, *template, *path;
@@ -16,29 +23,28 @@ static const struct workflow {
     {"gitlab", "gitlab.yml", ".gitlab/fuzzgate.yml"},
 };
 
-static bool write_one(struct call *call, const char *path, struct bytes text, const char *folder) {
-    static const char marker[] = "FUZZGATE_FOLDER: .\n";
-    struct buffer filled = {0};
-    struct bytes rest = bytes_after(text, marker);
-    bool there = path_exists(path);
-    buffer_add(&filled, text);
-    if (rest.data && folder) {
-        buffer_truncate(&filled, text.size - rest.size - strlen(".\n"));
-        buffer_printf(&filled, "%s\n%s", yaml_word(&call->arena, folder), rest.data);
+/* Replaces the value of the template's variable `name`, if it has that and there is a `value`. */
+static const char *fill(struct arena *arena, const char *text, const char *name,
+                        const char *value) {
+    const char *key = arena_printf(arena, " %s: ", name), *at = strstr(text, key);
+    if (!at || !value)
+        return text;
+    return arena_printf(arena, "%.*s%s%s%s", (int)(at - text), text, key, yaml_word(arena, value),
+                        strchrnul(at, '\n'));
+}
+
+static bool write_one(struct call *call, const char *path, const char *text) {
+    const char *shown = path_relative(call->project.root, path);
+    if (path_exists(path)) {
+        page_line(&call->page, STYLE_WARN, "%s is there already, and is left as it is.", shown);
+        return true;
     }
-    bool ok =
-        there || call->options.dry_run || file_replace(path, buffer_view(&filled), &call->error);
-    if (ok)
-        page_line(&call->page, there ? STYLE_WARN : STYLE_PLAIN,
-                  there                   ? "%s is there already, and is left as it is."
-                  : call->options.dry_run ? "Would write %s."
-                                          : "Wrote %s.",
-                  path_relative(call->project.root, path));
-    if (ok && !there)
-        json_push_text(json_object_get(call->document, "workflows"),
-                       path_relative(call->project.root, path));
-    buffer_release(&filled);
-    return ok;
+    if (!call->options.dry_run && !file_replace(path, bytes_of(text), &call->error))
+        return false;
+    page_line(&call->page, STYLE_PLAIN, "%s %s.", call->options.dry_run ? "Would write" : "Wrote",
+              shown);
+    json_push_text(json_object_get(call->document, "workflows"), shown);
+    return true;
 }
 
 bool write_workflows(struct call *call) {
@@ -48,9 +54,16 @@ bool write_workflows(struct call *call) {
     const char *top =
         arena_copy(arena, (struct bytes){root, strlen(root) - (folder ? strlen(folder) + 1 : 0)});
     bool gitlab = strcmp(call->options.ci, "gitlab") == 0;
+    const char *source = call->options.source;
+    if (source && (strchr(source, '$') || strcmp(masked(arena, source), source) != 0))
+        return error_refuse(&call->error,
+                            "give a URL that anybody who opens a pull request may clone, or "
+                            "install fuzzgate on the runner",
+                            "--source is written into files that you commit, so it cannot hold "
+                            "credentials or a variable");
     if (!toolchain_init(&toolchain, arena, NULL, &call->error))
         return false;
-    json_object_set_new(call->document, "workflows", json_array());
+    json_put_array(call->document, "workflows");
     for (const struct workflow *one = workflows; one < workflows + LENGTH(workflows); one++) {
         const char *template =
             arena_printf(arena, "%s/ci/%s", toolchain.support_folder, one->template);
@@ -59,19 +72,24 @@ bool write_workflows(struct call *call) {
             continue;
         if (!text.size)
             return error_set(&call->error, "%s is missing: install fuzzgate again", template);
-        if (!write_one(call, path_join(arena, top, one->path), text, folder))
+        if (!write_one(call, path_join(arena, top, one->path),
+                       fill(arena, fill(arena, text.data, "FUZZGATE_FOLDER", folder),
+                            "FUZZGATE_SOURCE", source)))
             return false;
     }
     const char *pipeline = path_join(arena, top, ".gitlab-ci.yml");
     if (gitlab && path_exists(pipeline) && !file_mentions(pipeline, "fuzzgate.yml"))
         page_line(&call->page, STYLE_PLAIN,
-                  "Add `- local: .gitlab/fuzzgate.yml` under `include` in .gitlab-ci.yml.");
-    else if (gitlab && !write_one(call, pipeline,
-                                  bytes_of("include:\n  - local: .gitlab/fuzzgate.yml\n"), NULL))
+                  "Add `- local: .gitlab/fuzzgate.yml` under `include` in .gitlab-ci.yml. The job "
+                  "then joins the pipelines that your other jobs make.");
+    else if (gitlab && !write_one(call, pipeline, first_pipeline))
         return false;
-    page_line(&call->page, STYLE_PLAIN,
-              "Set the CI variable FUZZGATE_SOURCE to the git URL of fuzzgate, unless the runner "
-              "has it installed%s.",
-              gitlab ? ", and GITLAB_TOKEN for the note" : "");
+    if (!source)
+        page_line(&call->page, STYLE_WARN,
+                  "Put the git URL of fuzzgate after FUZZGATE_SOURCE in the workflows, unless the "
+                  "runner has it installed; --source does that.");
+    if (gitlab)
+        page_line(&call->page, STYLE_PLAIN,
+                  "For a note on the merge request, set the CI variable GITLAB_TOKEN.");
     return true;
 }

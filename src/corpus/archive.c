@@ -1,11 +1,11 @@
 #include "corpus/archive.h"
 
-#include "base/events.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "corpus/folder.h"
 #include "engine/pool.h"
+#include "os/events.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -14,10 +14,10 @@
 
 enum { BLOCK_BYTES = 1 << 16 };
 
-static const struct form {
+static const struct archive_type {
     const char *ending;
     int format, filter;
-} forms[] = {
+} archive_types[] = {
     {".zip", ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE},
     {".tar", ARCHIVE_FORMAT_TAR_PAX_RESTRICTED, ARCHIVE_FILTER_NONE},
     {".tar.gz", ARCHIVE_FORMAT_TAR_PAX_RESTRICTED, ARCHIVE_FILTER_GZIP},
@@ -27,15 +27,15 @@ static const struct form {
     {".tar.zst", ARCHIVE_FORMAT_TAR_PAX_RESTRICTED, ARCHIVE_FILTER_ZSTD},
 };
 
-static const struct form *form_of(const char *path) {
-    for (size_t i = 0; i < LENGTH(forms); i++)
-        if (text_ends(path, forms[i].ending))
-            return &forms[i];
+static const struct archive_type *type_of(const char *path) {
+    for (size_t i = 0; i < LENGTH(archive_types); i++)
+        if (text_ends(path, archive_types[i].ending))
+            return &archive_types[i];
     return NULL;
 }
 
 bool is_archive_name(const char *path) {
-    return form_of(path) != NULL;
+    return type_of(path) != NULL;
 }
 
 static const char *reason_of(struct archive *archive) {
@@ -43,8 +43,8 @@ static const char *reason_of(struct archive *archive) {
 }
 
 static bool unreadable(struct archive *archive, const char *path, struct error *error) {
-    error_usage(error, "cannot read the archive %s: %s", path, reason_of(archive));
-    return error_hint(error, "to add the file itself as an input, pass --raw");
+    return error_refuse(error, "to add the file itself as an input, pass --raw",
+                        "cannot read the archive %s: %s", path, reason_of(archive));
 }
 
 static bool read_entry(struct archive *archive, const char *path, const char *name,
@@ -67,11 +67,11 @@ bool archive_each(const char *path,
                   void *context, uint64_t *skipped, struct error *error) {
     struct archive *archive = archive_read_new();
     struct archive_entry *entry;
-    struct buffer contents = {0};
+    SCOPED(buffer) contents = {0};
     archive_read_support_format_zip(archive);
     archive_read_support_format_tar(archive);
-    for (size_t i = 0; i < LENGTH(forms); i++)
-        archive_read_support_filter_by_code(archive, forms[i].filter);
+    for (size_t i = 0; i < LENGTH(archive_types); i++)
+        archive_read_support_filter_by_code(archive, archive_types[i].filter);
     bool ok = archive_read_open_filename(archive, path, BLOCK_BYTES) == ARCHIVE_OK ||
               unreadable(archive, path, error);
     uint64_t entries = 0, bytes = 0;
@@ -86,17 +86,15 @@ bool archive_each(const char *path,
         bool regular = archive_entry_filetype(entry) == AE_IFREG && !archive_entry_hardlink(entry);
         ok = read_entry(archive, path, name, &contents, error);
         bytes += contents.size;
-        if (ok && (++entries > ARCHIVE_MAX_ENTRIES || bytes > ARCHIVE_MAX_BYTES)) {
-            error_usage(error, "%s unpacks to more than the limit of %s or %d entries", path,
-                        label_size(ARCHIVE_MAX_BYTES).text, ARCHIVE_MAX_ENTRIES);
-            ok = error_hint(error, "split it, or unpack it and add the folder");
-        }
+        if (ok && (++entries > ARCHIVE_MAX_ENTRIES || bytes > ARCHIVE_MAX_BYTES))
+            ok = error_refuse(error, "split it, or unpack it and add the folder",
+                              "%s unpacks to more than the limit of %s or %d entries", path,
+                              label_size(ARCHIVE_MAX_BYTES).text, ARCHIVE_MAX_ENTRIES);
         *skipped += !regular && archive_entry_filetype(entry) != AE_IFDIR;
         if (ok && take && regular && path_name(name)[0] != '.')
             ok = take(context, buffer_view(&contents), error);
     }
     archive_read_free(archive);
-    buffer_release(&contents);
     return ok;
 }
 
@@ -107,18 +105,18 @@ static bool unwritable(const struct parcel *parcel, struct error *error) {
 }
 
 bool parcel_open(struct parcel *parcel, const char *path, struct error *error) {
-    const struct form *form = form_of(path);
+    const struct archive_type *type = type_of(path);
     *parcel = (struct parcel){.path = path};
-    const char *folder = form ? path_folder(&parcel->arena, path) : path;
+    const char *folder = type ? path_folder(&parcel->arena, path) : path;
     if (!folder_make(folder, error))
         return false;
-    if (!form)
+    if (!type)
         return true;
     parcel->partial =
         arena_printf(&parcel->arena, "%s-archive", path_partial(&parcel->arena, folder));
     parcel->archive = archive_write_new();
-    return (archive_write_set_format(parcel->archive, form->format) == ARCHIVE_OK &&
-            archive_write_add_filter(parcel->archive, form->filter) >= ARCHIVE_WARN &&
+    return (archive_write_set_format(parcel->archive, type->format) == ARCHIVE_OK &&
+            archive_write_add_filter(parcel->archive, type->filter) >= ARCHIVE_WARN &&
             archive_write_open_filename(parcel->archive, parcel->partial) == ARCHIVE_OK) ||
            unwritable(parcel, error);
 }

@@ -1,6 +1,5 @@
 /* Zip and tar files. Nothing is ever unpacked under a name that an archive gives. */
-#ifndef FUZZGATE_CORPUS_ARCHIVE_H
-#define FUZZGATE_CORPUS_ARCHIVE_H
+#pragma once
 
 #include "base/error.h"
 
@@ -30,5 +29,3 @@ MUST_USE bool parcel_add(struct parcel *parcel, const char *name, struct bytes c
                          bool executable, struct error *error);
 /* An archive appears under its name only if all went well, as `ok` says. Returns that. */
 MUST_USE bool parcel_close(struct parcel *parcel, bool ok, struct error *error);
-
-#endif

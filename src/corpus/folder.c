@@ -1,26 +1,21 @@
 #include "corpus/folder.h"
 
 #include "base/digest.h"
-#include "base/events.h"
 #include "base/files.h"
 #include "base/units.h"
 #include "engine/pool.h"
+#include "os/events.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 bool corpus_save(const char *folder, struct bytes input, bool *added, struct error *error) {
-    struct buffer path = {0};
+    SCOPED(buffer) path = {0};
     struct stat status;
     buffer_printf(&path, "%s/%s", folder, digest_sha1(input).hex);
     /* A power cut can leave a file short, because these writes do not wait for the disk. */
     bool present = stat(path.data, &status) == 0 && (size_t)status.st_size == input.size;
     bool ok = present || file_replace_lazily(path.data, input, error);
     *added = ok && !present;
-    buffer_release(&path);
     return ok;
 }
 
@@ -37,6 +32,11 @@ static int by_size(const void *left, const void *right) {
     return a->size != b->size ? (a->size < b->size ? -1 : 1) : strcmp(a->path, b->path);
 }
 
+static int by_staying(const void *left, const void *right) {
+    const struct corpus_file *a = left, *b = right;
+    return a->leaving != b->leaving ? a->leaving - b->leaving : by_size(left, right);
+}
+
 static int by_first_to_go(const void *left, const void *right) {
     const struct corpus_file *a = left, *b = right;
     if (a->needless != b->needless)
@@ -44,30 +44,37 @@ static int by_first_to_go(const void *left, const void *right) {
     return a->written != b->written ? (a->written < b->written ? -1 : 1) : by_size(right, left);
 }
 
+struct corpus corpus_of_paths(struct arena *arena, struct strings paths) {
+    struct corpus corpus = {0};
+    struct stat status;
+    for (size_t i = 0; i < paths.count; i++)
+        if (stat(paths.items[i], &status) == 0)
+            *LIST_PUSH(arena, &corpus) = (struct corpus_file){.path = paths.items[i],
+                                                              .size = (uint64_t)status.st_size,
+                                                              .written = status.st_mtime};
+    LIST_SORT(corpus, by_size);
+    return corpus;
+}
+
 bool corpus_list(struct arena *arena, const char *folder, struct corpus *corpus,
                  struct error *error) {
     struct strings paths = {0};
-    struct stat status;
-    *corpus = (struct corpus){0};
-    if (!folder_files(arena, folder, &paths, error))
-        return false;
-    for (size_t i = 0; i < paths.count; i++)
-        if (stat(paths.items[i], &status) == 0)
-            *LIST_PUSH(arena, corpus) = (struct corpus_file){.path = paths.items[i],
-                                                             .size = (uint64_t)status.st_size,
-                                                             .written = status.st_mtime};
-    if (corpus->count)
-        qsort(corpus->items, corpus->count, sizeof *corpus->items, by_size);
-    return true;
+    bool ok = folder_files(arena, folder, &paths, error);
+    *corpus = ok ? corpus_of_paths(arena, paths) : (struct corpus){0};
+    return ok;
+}
+
+/* Counts the files that are not removed. One that is leaving counts only `with_leaving`. */
+static struct corpus_total count_files(const struct corpus *corpus, bool with_leaving) {
+    struct corpus_total total = {0};
+    FOR_EACH(file, *corpus)
+        if (!file->removed && (with_leaving || !file->leaving))
+            total = (struct corpus_total){total.files + 1, total.bytes + file->size};
+    return total;
 }
 
 struct corpus_total corpus_total(const struct corpus *corpus) {
-    struct corpus_total total = {0};
-    for (size_t i = 0; i < corpus->count; i++) {
-        total.files += !corpus->items[i].removed;
-        total.bytes += corpus->items[i].removed ? 0 : corpus->items[i].size;
-    }
-    return total;
+    return count_files(corpus, true);
 }
 
 static bool is_past(struct corpus_total total, struct retention limits) {
@@ -76,93 +83,46 @@ static bool is_past(struct corpus_total total, struct retention limits) {
 }
 
 bool corpus_is_crowded(const struct corpus *corpus, struct retention limits) {
-    return is_past(corpus_total(corpus), limits);
+    return is_past(count_files(corpus, false), limits);
 }
 
-static bool remove_file(struct corpus_file *file, struct error *error) {
-    file->removed = file->removed || unlink(file->path) == 0 || errno == ENOENT;
-    return file->removed || error_system(error, "remove", file->path);
-}
-
-enum { REMOVERS = 16, FILES_PER_REMOVER = 256 };
-
-struct share {
-    struct corpus_file *first, *end;
-    pthread_t thread;
-};
-
-static void *remove_share(void *context) {
-    const struct share *share = context;
-    for (struct corpus_file *file = share->first; file < share->end; file++)
-        file->removed = file->removed || (file->needless && unlink(file->path) == 0);
-    return NULL;
-}
-
-/* Removing a file waits for the disk, so many are removed side by side. What is left, for whatever
- * reason, is then removed in turn. */
-bool corpus_remove_needless(struct corpus *corpus, struct error *error) {
-    struct share shares[REMOVERS];
-    size_t started = 0, each = corpus->count / REMOVERS;
-    for (; each >= FILES_PER_REMOVER && started < REMOVERS; started++) {
-        shares[started] =
-            (struct share){corpus->items + started * each, corpus->items + (started + 1) * each};
-        if (pthread_create(&shares[started].thread, NULL, remove_share, &shares[started]) != 0)
-            break;
-    }
-    while (started)
-        pthread_join(shares[--started].thread, NULL);
-    for (size_t i = 0; i < corpus->count; i++)
-        if (corpus->items[i].needless && !remove_file(&corpus->items[i], error))
-            return false;
-    return true;
-}
-
-bool corpus_remove_old(struct corpus *corpus, struct retention limits, struct error *error) {
+void corpus_choose_old(struct corpus *corpus, struct retention limits) {
     time_t present = time(NULL);
-    for (size_t i = 0; limits.max_age && i < corpus->count; i++)
-        if (difftime(present, corpus->items[i].written) > limits.max_age &&
-            !remove_file(&corpus->items[i], error))
-            return false;
-    return true;
+    if (!limits.max_age || !corpus->count)
+        return;
+    for (size_t i = 0; i < corpus->count; i++)
+        corpus->items[i].leaving = difftime(present, corpus->items[i].written) > limits.max_age;
+    LIST_SORT(*corpus, by_staying);
 }
 
-bool corpus_thin(struct corpus *corpus, struct retention limits, struct error *error) {
-    struct corpus_total total = corpus_total(corpus);
-    if (corpus->count)
-        qsort(corpus->items, corpus->count, sizeof *corpus->items, by_first_to_go);
+void corpus_choose_surplus(struct corpus *corpus, struct retention limits, bool only_needless) {
+    struct corpus_total total = count_files(corpus, false);
+    if (is_past(total, limits))
+        LIST_SORT(*corpus, by_first_to_go);
     for (size_t i = 0; i < corpus->count && is_past(total, limits); i++) {
         struct corpus_file *file = &corpus->items[i];
-        if (file->removed)
+        if (file->leaving || (only_needless && !file->needless))
             continue;
-        if (!remove_file(file, error))
-            return false;
+        file->leaving = true;
         total.files--;
         total.bytes -= file->size;
     }
-    return true;
-}
-
-static bool copy_one(const char *theirs, const char *ours, struct error *error) {
-    struct arena arena = {0};
-    struct strings paths = {0};
-    struct buffer input = {0};
-    bool added, ok = folder_files(&arena, theirs, &paths, error);
-    for (size_t i = 0; ok && i < paths.count && !events_interrupt(); i++)
-        ok = !file_read(paths.items[i], INPUT_MAX_BYTES, &input, &(struct error){0}) ||
-             corpus_save(ours, buffer_view(&input), &added, error);
-    buffer_release(&input);
-    arena_release(&arena);
-    return ok;
 }
 
 bool corpus_copy_all(const char *from, const char *to, struct error *error) {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
+    SCOPED(buffer) input = {0};
     struct strings names = {0};
-    bool ok = folder_names(&arena, path_join(&arena, from, "corpus"), &names, error);
-    for (size_t i = 0; ok && i < names.count; i++)
-        ok = copy_one(arena_printf(&arena, "%s/corpus/%s", from, names.items[i]),
-                      arena_printf(&arena, "%s/corpus/%s", to, names.items[i]), error);
-    arena_release(&arena);
+    bool added, ok = folder_names(&arena, path_join(&arena, from, "corpus"), &names, error);
+    for (size_t t = 0; ok && t < names.count; t++) {
+        const char *ours = arena_printf(&arena, "%s/corpus/%s", to, names.items[t]);
+        struct strings paths = {0};
+        ok = folder_files(&arena, arena_printf(&arena, "%s/corpus/%s", from, names.items[t]),
+                          &paths, error);
+        for (size_t i = 0; ok && i < paths.count && !events_interrupt(); i++)
+            ok = !file_read(paths.items[i], INPUT_MAX_BYTES, &input, &(struct error){0}) ||
+                 corpus_save(ours, buffer_view(&input), &added, error);
+    }
     return ok;
 }
 

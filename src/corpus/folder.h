@@ -1,8 +1,7 @@
 /* A grown corpus: plain files, each named by the SHA-1 of its contents. */
-#ifndef FUZZGATE_CORPUS_FOLDER_H
-#define FUZZGATE_CORPUS_FOLDER_H
+#pragma once
 
-#include "catalog/config.h"
+#include "config/config.h"
 
 #include <time.h>
 
@@ -11,6 +10,7 @@ struct corpus_file {
     uint64_t size;
     time_t written;
     bool needless; /* known to add no coverage to the rest */
+    bool leaving;  /* chosen to be removed */
     bool removed;
 };
 
@@ -29,7 +29,8 @@ MUST_USE bool corpus_inherited(struct arena *arena, const char *folder, struct s
 /* Adds every corpus of one state to those of another. */
 MUST_USE bool corpus_copy_all(const char *from, const char *to, struct error *error);
 
-/* Smallest first. */
+/* Both list the smallest first. */
+struct corpus corpus_of_paths(struct arena *arena, struct strings paths);
 MUST_USE bool corpus_list(struct arena *arena, const char *folder, struct corpus *corpus,
                           struct error *error);
 
@@ -39,16 +40,18 @@ struct corpus_total {
 };
 struct corpus_total corpus_total(const struct corpus *corpus);
 
-/* Whether size or count is past its limit, so that there is a choice of files to make. */
+static inline bool retention_has_limits(struct retention limits) {
+    return limits.max_age || limits.max_count || limits.max_size;
+}
+
+/* Whether the files that are not leaving are past the limit of size or of count. */
 bool corpus_is_crowded(const struct corpus *corpus, struct retention limits);
 
-MUST_USE bool corpus_remove_needless(struct corpus *corpus, struct error *error);
-MUST_USE bool corpus_remove_old(struct corpus *corpus, struct retention limits,
-                                struct error *error);
-/* Removes files until it is not crowded: the needless first, and of each sort the oldest first. */
-MUST_USE bool corpus_thin(struct corpus *corpus, struct retention limits, struct error *error);
+/* Marks the files past the age as leaving, and puts them last. */
+void corpus_choose_old(struct corpus *corpus, struct retention limits);
+/* Marks files as leaving until the rest is within the limits: the needless first, and within each
+ * group the oldest first. */
+void corpus_choose_surplus(struct corpus *corpus, struct retention limits, bool only_needless);
 
 /* For one past INPUT_MAX_BYTES. Returns false. */
 bool refuse_large_input(struct error *error, const char *name);
-
-#endif

@@ -27,6 +27,16 @@ void sequence_encode(const struct sequence *sequence, struct buffer *out) {
     }
 }
 
+struct bytes sequence_file(struct arena *arena, const struct sequence *sequence) {
+    SCOPED(buffer) file = {0};
+    sequence_encode(sequence, &file);
+    return arena_bytes(arena, buffer_view(&file));
+}
+
+struct bytes sequence_file_of(struct arena *arena, struct bytes input) {
+    return sequence_file(arena, &(struct sequence){&input, 1});
+}
+
 static bool take_number(struct bytes *rest, uint64_t *number) {
     size_t at = 0;
     for (*number = 0; at < rest->size && at < 18 && rest->data[at] >= '0' && rest->data[at] <= '9';
@@ -59,8 +69,7 @@ struct sequence sequence_decode(struct arena *arena, struct bytes file) {
 }
 
 bool is_sequence_file(struct bytes file) {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     bool whole = parse(&arena, file, &(struct sequence){0});
-    arena_release(&arena);
     return whole;
 }

@@ -1,21 +1,20 @@
 /* The flow of control in a program, read from its machine code: which lines lie behind each
  * counter, which jumps are branches, and which function can lead to which. */
-#ifndef FUZZGATE_COVERAGE_GRAPH_H
-#define FUZZGATE_COVERAGE_GRAPH_H
+#pragma once
 
+#include "coverage/listing.h"
 #include "coverage/program.h"
-
-#define NO_NODE UINT32_MAX
 
 /* Straight code with at most one counter. */
 struct node_of_code {
-    uint64_t address;
     uint32_t counter; /* NO_NODE if it has none */
     uint32_t function;
     uint32_t next[2];                   /* both are set after a conditional jump */
     uint32_t first_place, first_callee; /* its own end where the next node's begin */
     struct place jump;                  /* of its last instruction */
     bool only_jumps;
+    bool dispatches;                /* it ends in a jump through a table */
+    uint64_t address, last_address; /* of its first and last instructions */
 };
 
 struct graph {
@@ -34,14 +33,3 @@ struct graph {
 /* Also sets each function's entry, last line, and whether the harness can lead to it. In the
  * program's arena. */
 void graph_build(struct graph *graph, struct program *program);
-
-struct line_span {
-    const char *file;
-    uint32_t first, last;
-};
-
-/* A mark for each counter that the code of these lines raises; empty if there is none. */
-struct bytes graph_counters_of(struct arena *arena, const struct program *program,
-                               const struct line_span *spans, size_t count);
-
-#endif

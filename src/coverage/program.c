@@ -1,18 +1,15 @@
 #include "coverage/program.h"
 
 #include "base/files.h"
-#include "base/json.h"
+#include "base/map.h"
 #include "base/text.h"
-#include "build/workshop.h"
-#include "triage/symbols.h"
+#include "build/copy_paths.h"
+#include "engine/basics.h"
+#include "engine/pool.h"
+#include "runner/symbols.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <fcntl.h>
 #include <gelf.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 enum { MAX_NESTING = 128 };
 
@@ -20,25 +17,24 @@ struct reader {
     struct program *program;
     struct arena scratch;
     const char *root;
-    json_t *indexes; /* of files, by their path */
-    json_t *scopes;  /* of declarations, by their offset */
+    struct map indexes; /* of files, by their path */
+    struct map scopes;  /* of declarations, by their offset */
 };
 
 static uint32_t file_index(struct reader *reader, const char *folder, const char *name) {
-    const char *absolute = path_absolute(
-        &reader->scratch, path_join(&reader->scratch, folder ? folder : ".", name ? name : "/"));
-    const char *path = workshop_source_path(path_relative(reader->root, absolute));
-    const json_t *known = json_object_get(reader->indexes, path);
-    if (known)
-        return (uint32_t)json_integer_value(known);
+    const char *absolute =
+        path_absolute(&reader->scratch, path_join(&reader->scratch, folder, name ? name : "/"));
+    const char *path = build_dir_source_path(path_relative(reader->root, absolute));
+    if (map_has(&reader->indexes, path))
+        return (uint32_t)map_number(&reader->indexes, path);
     struct program *program = reader->program;
     uint32_t index = path[0] == '/' || text_starts(path, ".fuzzgate/") ||
                              !path_exists(path_join(&reader->scratch, reader->root, path))
                          ? NO_FILE
                          : (uint32_t)program->files.count;
     if (index != NO_FILE)
-        strings_add(&program->arena, &program->files, arena_copy(&program->arena, bytes_of(path)));
-    json_object_set_new_nocheck(reader->indexes, path, json_integer(index));
+        strings_add(&program->arena, &program->files, arena_text(&program->arena, path));
+    map_put_number(&reader->indexes, path, index);
     return index;
 }
 
@@ -87,17 +83,16 @@ static void add_function(struct reader *reader, Dwarf_Die *die, const char *scop
     Dwarf_Addr low, high;
     if (dwarf_lowpc(die, &low) != 0 || dwarf_highpc(die, &high) != 0) {
         if (*scope)
-            json_object_set_new_nocheck(reader->scopes, offset_key(reader, die),
-                                        json_string_nocheck(scope));
+            map_put(&reader->scopes, offset_key(reader, die), scope);
         return;
     }
     for (int hops = 0; hops < 4 && (dwarf_attr(&origin, DW_AT_abstract_origin, &link) ||
                                     dwarf_attr(&origin, DW_AT_specification, &link));
          hops++)
         if (dwarf_formref_die(&link, &origin) &&
-            json_object_get(reader->scopes, offset_key(reader, &origin)))
-            scope = json_text(reader->scopes, offset_key(reader, &origin));
-    if (program_code(program, low, high).size)
+            map_has(&reader->scopes, offset_key(reader, &origin)))
+            scope = map_get(&reader->scopes, offset_key(reader, &origin));
+    if (low && binary_bytes(&program->binary, low, high - low).size)
         *LIST_PUSH(&program->arena, &program->functions) = (struct function){
             arena_printf(&program->arena, "%s%s", scope, symbol_bare_name(&reader->scratch, die)),
             low, high};
@@ -134,28 +129,12 @@ static int by_start(const void *left, const void *right) {
     return (a->low > b->low) - (a->low < b->low);
 }
 
-static void find_counters(struct program *program) {
-    size_t names;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; elf_getshdrstrndx(program->elf, &names) == 0 &&
-                                  (section = elf_nextscn(program->elf, section));) {
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(program->elf, names, header.sh_name) : NULL;
-        if (name && strcmp(name, "__sancov_cntrs") == 0) {
-            program->counters = header.sh_addr;
-            program->counter_count = header.sh_size;
-        }
-    }
-}
-
 /* Inline functions of C++ are listed by every unit that has them. */
 static void sort_tables(struct program *program) {
     struct function *functions = program->functions.items;
     size_t kept = 0;
-    if (!program->rows.count || !program->functions.count)
-        return;
-    qsort(program->rows.items, program->rows.count, sizeof *program->rows.items, by_address);
-    qsort(functions, program->functions.count, sizeof *functions, by_start);
+    LIST_SORT(program->rows, by_address);
+    LIST_SORT(program->functions, by_start);
     for (size_t i = 0; i < program->functions.count; i++)
         if (!kept || functions[i].low != functions[kept - 1].low) {
             functions[kept] = functions[i];
@@ -167,60 +146,30 @@ static void sort_tables(struct program *program) {
 
 bool program_open(struct program *program, const char *path, const char *root, bool all_units,
                   struct error *error) {
-    GElf_Ehdr header;
-    Dwarf_Die unit;
-    Dwarf_Attribute attribute;
-    elf_version(EV_CURRENT);
-    *program = (struct program){.fd = open(path, O_RDONLY | O_CLOEXEC)};
-    program->elf = program->fd >= 0 ? elf_begin(program->fd, ELF_C_READ_MMAP_PRIVATE, NULL) : NULL;
-    if (!program->elf || !gelf_getehdr(program->elf, &header) || header.e_machine != EM_X86_64) {
-        if (!program->elf && program->fd >= 0)
-            close(program->fd);
+    *program = (struct program){0};
+    if (!binary_open(&program->binary, path))
         return error_set(error, "coverage is read only from programs for x86-64");
-    }
-    program->fixed = header.e_type == ET_EXEC;
-    find_counters(program);
-    struct reader reader = {program, .root = root, .indexes = json_object(),
-                            .scopes = json_object()};
-    Dwarf *dwarf = dwarf_begin_elf(program->elf, DWARF_C_READ, NULL);
-    for (Dwarf_CU *at = NULL;
-         dwarf && dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;) {
-        const char *folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute)),
-                   *name = dwarf_diename(&unit);
-        if (!name || strstr(name, "fuzzgate-engine/"))
+    program->counter_count = smaller(program->binary.counter_count, POOL_SLOTS);
+    struct reader reader = {program, .root = root};
+    FOR_EACH(unit, program->binary.units) {
+        if (strstr(unit->path, "fuzzgate-engine/"))
             continue;
-        if (read_rows(&reader, &unit, folder) || (all_units && program->fixed))
-            read_functions(&reader, &unit, "", 0);
+        if (read_rows(&reader, &unit->die, unit->folder) || (all_units && program->binary.fixed))
+            read_functions(&reader, &unit->die, "", 0);
         arena_release(&reader.scratch);
-        json_object_clear(reader.scopes);
+        map_release(&reader.scopes);
     }
-    dwarf_end(dwarf);
-    json_decref(reader.indexes);
-    json_decref(reader.scopes);
+    map_release(&reader.indexes);
     sort_tables(program);
     return program->rows.count ||
            error_set(error, "its program has no debug information for a file of the project");
 }
 
 void program_close(struct program *program) {
-    if (program->elf) {
-        elf_end(program->elf);
-        close(program->fd);
-    }
+    if (program->binary.fd)
+        binary_close(&program->binary);
     arena_release(&program->arena);
     *program = (struct program){0};
-}
-
-struct bytes program_code(const struct program *program, uint64_t low, uint64_t high) {
-    GElf_Phdr segment;
-    size_t size = 0;
-    const char *file = elf_rawfile(program->elf, &size);
-    for (int i = 0; file && gelf_getphdr(program->elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && low && low >= segment.p_vaddr &&
-            high >= low && high - segment.p_vaddr <= segment.p_filesz &&
-            segment.p_offset + segment.p_filesz <= size)
-            return (struct bytes){file + segment.p_offset + (low - segment.p_vaddr), high - low};
-    return (struct bytes){0};
 }
 
 struct place program_place(const struct program *program, uint64_t address) {
@@ -244,7 +193,7 @@ struct function *program_function(const struct program *program, uint64_t addres
 
 void program_mark_pointed_to(struct program *program) {
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(program->elf, section));) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(program->binary.elf, section));) {
         const Elf_Data *data = elf_rawdata(section, NULL);
         if (!gelf_getshdr(section, &header) ||
             (header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) != SHF_ALLOC || !data || !data->d_buf)

@@ -1,8 +1,8 @@
 /* A built program's code, counters, functions and source lines, from its ELF and DWARF. */
-#ifndef FUZZGATE_COVERAGE_PROGRAM_H
-#define FUZZGATE_COVERAGE_PROGRAM_H
+#pragma once
 
 #include "base/error.h"
+#include "coverage/binary.h"
 
 #define NO_FILE UINT32_MAX
 
@@ -20,10 +20,8 @@ struct function {
 
 struct program {
     struct arena arena;
-    int fd;
-    struct Elf *elf;
-    bool fixed; /* it is not moved when it is loaded, so its data holds real addresses */
-    uint64_t counters, counter_count;
+    struct binary binary;
+    size_t counter_count; /* as many of its counters as the engine can mark */
     struct strings files; /* those of the project, relative to its root */
     struct {
         struct row {
@@ -44,12 +42,8 @@ MUST_USE bool program_open(struct program *program, const char *path, const char
                            bool all_units, struct error *error);
 void program_close(struct program *program);
 
-/* The code from `low` to `high`; empty if there is none. */
-struct bytes program_code(const struct program *program, uint64_t low, uint64_t high);
 struct place program_place(const struct program *program, uint64_t address);
 /* The one that starts exactly there, or NULL. */
 struct function *program_function(const struct program *program, uint64_t address);
 /* Marks the functions whose address is in its data as reachable. */
 void program_mark_pointed_to(struct program *program);
-
-#endif

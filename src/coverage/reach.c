@@ -1,9 +1,5 @@
 #include "coverage/reach.h"
 
-#include "coverage/sheet.h"
-
-#include <stdlib.h>
-
 enum { MAX_FORWARDS = 8, MAX_VISITS = 20000, MAX_ALL_VISITS = 20000000 };
 enum state { STATE_UNKNOWN, STATE_MISSED, STATE_HIT };
 
@@ -14,9 +10,14 @@ struct reading {
     uint32_t *stamps, *stack, stamp;
     uint32_t **line_stamps; /* by file and line; UINT32_MAX for a line that was reached */
     size_t visits, most;
+    struct coverage_map *map;
+    struct arena *frontier_arena;
+    struct frontier frontier;
+    struct map
+        branch_counts; /* on each line of one function, so all targets number branches alike */
 };
 
-/* Code without a counter of its own fares as the code that leads to it. */
+/* Code without a counter of its own counts as reached if the code that leads to it does. */
 static void settle_states(struct reading *reading, const uint8_t *marks) {
     const struct graph *graph = reading->graph;
     for (uint32_t n = 0; n < graph->count; n++) {
@@ -78,103 +79,98 @@ static uint64_t lines_behind(struct reading *reading, uint32_t start) {
     return lines;
 }
 
-void frontier_offer(json_t *frontier, json_t *entry, size_t most) {
+void frontier_offer(struct arena *arena, struct frontier *frontier, struct frontier_branch branch,
+                    size_t most) {
     size_t at = 0;
-    json_t *other;
-    JSON_EACH(other, frontier) {
-        bool twin = json_count(other, "line") == json_count(entry, "line") &&
-                    json_text_is(other, "file", json_text(entry, "file"));
-        bool better = json_count(other, "hidden_lines") >= json_count(entry, "hidden_lines");
-        if (twin && better) {
-            json_decref(entry);
-            return;
-        }
-        if (twin)
-            json_array_remove(frontier, other_index--);
-        at += better;
-    }
-    json_array_insert_new(frontier, at, entry);
-    json_array_remove(frontier, most);
+    while (at < frontier->count && (frontier->items[at].line != branch.line ||
+                                    strcmp(frontier->items[at].file, branch.file) != 0))
+        at++;
+    if (at == frontier->count)
+        *LIST_PUSH(arena, frontier) = branch;
+    else if (frontier->items[at].hidden_lines >= branch.hidden_lines)
+        return;
+    for (; at && frontier->items[at - 1].hidden_lines < branch.hidden_lines; at--)
+        frontier->items[at] = frontier->items[at - 1];
+    frontier->items[at] = branch;
+    frontier->count -= frontier->count > most;
 }
 
-/* `numbers` counts a function's branches on each line, so that all targets number them alike. */
-static void read_branch(struct reading *reading, uint32_t n, json_t *numbers, json_t *sheet,
-                        json_t *frontier) {
+static void read_branch(struct reading *reading, struct arena *arena, uint32_t n) {
     const struct node_of_code *node = &reading->graph->items[n];
     const char *file = reading->program->files.items[node->jump.file],
-               *key = (const char *)&node->jump;
+               *key = arena_printf(arena, "%u:%u", node->jump.file, node->jump.line);
     for (size_t way = 0; way < 2; way++) {
         uint32_t to = destination(reading->graph, node->next[way]);
         if (to == NO_NODE)
             continue;
         bool came = reading->states[n] == STATE_HIT,
              taken = came && reading->states[to] == STATE_HIT;
-        json_int_t number = json_integer_value(json_object_getn(numbers, key, sizeof node->jump));
-        json_object_setn_new_nocheck(numbers, key, sizeof node->jump, json_integer(number + 1));
-        sheet_put_branch(sheet, file, node->jump.line, (uint64_t)number, taken);
-        uint64_t hidden = frontier && came && !taken && reading->visits < MAX_ALL_VISITS
+        int64_t number = map_number(&reading->branch_counts, key);
+        map_put_number(&reading->branch_counts, key, number + 1);
+        coverage_map_add(reading->map, file, ITEM_BRANCH,
+                         (struct coverage_map_item){node->jump.line, taken, (uint64_t)number});
+        uint64_t hidden = came && !taken && reading->most && reading->visits < MAX_ALL_VISITS
                               ? lines_behind(reading, to)
                               : 0;
-        if (!hidden)
-            continue;
-        json_t *entry = json_object();
-        json_put_text(entry, "file", file);
-        json_put_count(entry, "line", node->jump.line);
-        json_put_text(entry, "function", reading->program->functions.items[node->function].name);
-        json_put_count(entry, "hidden_lines", hidden);
-        frontier_offer(frontier, entry, reading->most);
+        if (hidden)
+            frontier_offer(reading->frontier_arena, &reading->frontier,
+                           (struct frontier_branch){
+                               file, reading->program->functions.items[node->function].name,
+                               node->jump.line, hidden},
+                           reading->most);
     }
 }
 
-static void read_lines(struct reading *reading, struct arena *arena, json_t *sheet) {
+static void read_lines(struct reading *reading, struct arena *arena) {
     const struct graph *graph = reading->graph;
     const struct strings *files = &reading->program->files;
     uint32_t *longest = arena_take(arena, (files->count + 1) * sizeof *longest);
-    for (const struct place *place = graph->places.items; place < LIST_END(&graph->places); place++)
-        longest[place->file] =
-            place->line > longest[place->file] ? place->line : longest[place->file];
+    FOR_EACH(place, graph->places)
+        longest[place->file] = (uint32_t)max_count(place->line, longest[place->file]);
     for (size_t i = 0; i < files->count; i++)
         reading->line_stamps[i] = arena_take(arena, ((size_t)longest[i] + 1) * sizeof(uint32_t));
     for (uint32_t n = 0; n < graph->count; n++)
         for (uint32_t i = graph->items[n].first_place;
              reading->states[n] && i < graph->items[n + 1].first_place; i++) {
             struct place place = graph->places.items[i];
-            sheet_put_line(sheet, files->items[place.file], place.line,
-                           reading->states[n] == STATE_HIT);
+            coverage_map_add(
+                reading->map, files->items[place.file], ITEM_LINE,
+                (struct coverage_map_item){place.line, reading->states[n] == STATE_HIT});
             if (reading->states[n] == STATE_HIT)
                 reading->line_stamps[place.file][place.line] = UINT32_MAX;
         }
 }
 
-void reach_read(const struct program *program, const struct graph *graph, const uint8_t *marks,
-                json_t *sheet, json_t *frontier, size_t most) {
-    struct arena arena = {0};
-    json_t *numbers = json_object();
-    struct reading reading = {program,
-                              graph,
-                              arena_take(&arena, graph->count + 1),
-                              arena_take(&arena, (graph->count + 1) * sizeof(uint32_t)),
-                              arena_take(&arena, (graph->count + 1) * sizeof(uint32_t)),
-                              .line_stamps = (uint32_t **)arena_take(
-                                  &arena, (program->files.count + 1) * sizeof(uint32_t *))};
-    reading.most = most;
+struct frontier reach_read(struct arena *arena, const struct program *program,
+                           const struct graph *graph, const uint8_t *marks,
+                           struct coverage_map *map, size_t most) {
+    SCOPED(arena) scratch = {0};
+    struct reading reading = {program, graph, .most = most, .map = map, .frontier_arena = arena};
+    reading.states = arena_take(&scratch, graph->count + 1);
+    reading.stamps = arena_take(&scratch, (graph->count + 1) * sizeof(uint32_t));
+    reading.stack = arena_take(&scratch, (graph->count + 1) * sizeof(uint32_t));
+    reading.line_stamps =
+        (uint32_t **)arena_take(&scratch, (program->files.count + 1) * sizeof(uint32_t *));
     settle_states(&reading, marks);
-    read_lines(&reading, &arena, sheet);
+    read_lines(&reading, &scratch);
     for (uint32_t i = 0; i < program->functions.count; i++) {
         const struct function *function = &program->functions.items[i];
         enum state state =
             function->start.file == NO_FILE ? STATE_UNKNOWN : state_of_function(&reading, i);
         if (state)
-            sheet_put_function(sheet, program->files.items[function->start.file], function->name,
-                               function->start.line, function->last_line, state == STATE_HIT);
+            coverage_map_add(map, program->files.items[function->start.file], ITEM_FUNCTION,
+                             (struct coverage_map_item){function->start.line, state == STATE_HIT,
+                                                        .name = function->name,
+                                                        .last_line = function->last_line});
     }
     for (uint32_t n = 0; n < graph->count; n++) {
         const struct node_of_code *node = &graph->items[n];
         if (n && node->function != node[-1].function)
-            json_object_clear(numbers);
+            map_release(&reading.branch_counts);
         if (reading.states[n] && node->next[1] != NO_NODE && node->jump.file != NO_FILE)
-            read_branch(&reading, n, numbers, sheet, frontier);
+            read_branch(&reading, &scratch, n);
     }
-    json_decref(numbers);
-    arena_release(&arena);
+    coverage_map_sort(map);
+    map_release(&reading.branch_counts);
+    return reading.frontier;
 }

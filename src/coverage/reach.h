@@ -1,18 +1,17 @@
 /* From the counters that inputs raised to the lines, branches and functions that they reached. */
-#ifndef FUZZGATE_COVERAGE_REACH_H
-#define FUZZGATE_COVERAGE_REACH_H
+#pragma once
 
-#include "base/json.h"
+#include "coverage/coverage_map.h"
 #include "coverage/graph.h"
 
 enum { FRONTIER_ENTRIES = 10 };
 
-/* Adds to the sheet. `frontier`, which may be NULL, gets the branches that were never taken and
- * have the most unreached lines behind them, best first. */
-void reach_read(const struct program *program, const struct graph *graph, const uint8_t *marks,
-                json_t *sheet, json_t *frontier, size_t most);
+/* Adds to the coverage map, and returns the `most` best branches of the frontier. `marks` has a
+ * byte for each counter, which is not 0 if an input raised it. */
+struct frontier reach_read(struct arena *arena, const struct program *program,
+                           const struct graph *graph, const uint8_t *marks,
+                           struct coverage_map *map, size_t most);
 
-/* Takes over `entry`, and keeps the best. A line is listed once. */
-void frontier_offer(json_t *frontier, json_t *entry, size_t most);
-
-#endif
+/* Inserts `branch` in order, and keeps the `most` best. A line is listed once. */
+void frontier_offer(struct arena *arena, struct frontier *frontier, struct frontier_branch branch,
+                    size_t most);

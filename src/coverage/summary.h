@@ -1,17 +1,12 @@
-/* The coverage of several targets together, as receipts and `coverage` give it. */
-#ifndef FUZZGATE_COVERAGE_SUMMARY_H
-#define FUZZGATE_COVERAGE_SUMMARY_H
+/* Sums up coverage runs for receipts and for `fuzzgate coverage`. */
+#pragma once
 
-#include "catalog/change.h"
-#include "coverage/gauge.h"
+#include "coverage/coverage_run.h"
 
-/* New: one sheet for all that have figures. */
-json_t *summary_sheet(struct gauge *const *gauges, size_t count);
+/* The union of the maps of all that were measured. The caller releases it. */
+struct coverage_map summary_map(struct coverage_run *const *runs, size_t count);
 
-/* New: the totals, the files, the frontier, and the changed lines if `change` is not NULL. */
-json_t *summary_of(struct gauge *const *gauges, size_t count, const struct change *change);
-
-/* New: one target's totals, or why it has none. */
-json_t *summary_of_target(const struct gauge *gauge);
-
-#endif
+/* `change` may be NULL. Both results outlive the coverage runs. */
+struct coverage_summary *summary_of(struct arena *arena, struct coverage_run *const *runs,
+                                    size_t count, const struct change *change);
+struct target_coverage *summary_of_target(struct arena *arena, const struct coverage_run *run);

@@ -1,6 +1,5 @@
-/* Small things that the whole engine uses: random numbers, hashes, lasting memory. */
-#ifndef FUZZGATE_ENGINE_BASICS_H
-#define FUZZGATE_ENGINE_BASICS_H
+/* Helpers for the whole engine: random numbers, hashes, persistent memory and the log. */
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -116,7 +115,11 @@ struct region {
 
 void *region_take(struct region *region, size_t bytes);
 
-/* For a failure of the engine itself. */
-_Noreturn void engine_fail(const char *what);
+/* Reports go to the engine's copy of stderr, or to stderr if there is none. These make raw system
+ * calls, so signal handlers and sanitizer hooks may call them. */
+int engine_log_fd(void);
+uint64_t engine_log_size(void);
+void engine_log(const char *text);
 
-#endif
+/* Exits on a failure of the engine itself. */
+_Noreturn void engine_fail(const char *what);

@@ -1,10 +1,10 @@
 /* The ways in which the engine makes new inputs. Each can be turned off, and each is reported. */
-#ifndef FUZZGATE_ENGINE_MEANS_H
-#define FUZZGATE_ENGINE_MEANS_H
+#pragma once
 
 enum mean {
     MEAN_MUTATE,
     MEAN_FRAGMENTS,
+    MEAN_TOKENS,
     MEAN_WORDS,
     MEAN_STRINGS,
     MEAN_GROW,
@@ -19,9 +19,7 @@ enum mean {
 };
 
 #define MEAN_NAMES                                                                                 \
-    "mutate", "fragments", "words", "strings", "grow", "repair", "operands", "spellings",          \
-        "keywords", "solve", "progress", "values"
+    "mutate", "fragments", "tokens", "words", "strings", "grow", "repair", "operands",             \
+        "spellings", "keywords", "solve", "progress", "values"
 
 #define MEAN_BIT(mean) (1U << (mean))
-
-#endif

@@ -1,7 +1,6 @@
 /* A target's inputs in shared memory: an append-only list that every worker reads and extends.
  * It takes no lock, so a writer may die at any point. */
-#ifndef FUZZGATE_ENGINE_POOL_H
-#define FUZZGATE_ENGINE_POOL_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -11,6 +10,7 @@ enum {
     POOL_SLOTS = 1 << 21,
     POOL_DATA_BYTES = 1 << 30,
     INPUT_MAX_BYTES = 1 << 24,
+    STUDIED_BITS = 1 << 18,
 };
 
 enum record_kind {
@@ -21,7 +21,7 @@ enum record_kind {
     RECORD_GOAL,     /* made a compare equal for the first time */
     RECORD_MATCH,    /* matched more of a keyword or a sequence, or first moved an operand */
     RECORD_STEP,     /* came closer in a compare, or showed a new value */
-    RECORD_SUSPECT,  /* died in a known place by a new path; run and studied, never queued */
+    RECORD_SUSPECT,  /* a known crash by a new path; run and analysed, never queued */
     RECORD_DICTIONARY,
     RECORD_WORD, /* an operand of a compare */
 };
@@ -32,13 +32,18 @@ struct record {
 };
 
 struct pool {
+    uint32_t guard;         /* see `worker_memory_is_intact` */
     _Atomic uint32_t count; /* may lag behind the slots that are filled */
     _Atomic uint64_t used_bytes;
+    /* A bit for the hash of each input that the solver has studied, in this run or an earlier one.
+     * It only orders the solver's work, so a wrong bit does no harm. */
+    uint8_t studied[STUDIED_BITS / 8];
     _Alignas(4096) _Atomic uint64_t slots[POOL_SLOTS];
+    uint8_t gap[1 << 16]; /* the largest page, so that none holds both slots and data */
     uint8_t data[POOL_DATA_BYTES];
 };
 
-/* False if slot `index` is empty, or was scribbled on. */
+/* False if slot `index` is empty or corrupt. */
 static inline bool pool_get(struct pool *pool, uint32_t index, struct record *record) {
     uint64_t slot = index < POOL_SLOTS ? atomic_load(&pool->slots[index]) : 0;
     record->kind = (enum record_kind)(slot >> 56);
@@ -67,5 +72,3 @@ static inline uint32_t pool_publish(struct pool *pool, struct record record) {
     }
     return POOL_SLOTS;
 }
-
-#endif

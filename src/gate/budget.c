@@ -2,52 +2,52 @@
 
 #include "base/units.h"
 
-enum { TURNS_PER_CLAIM = 12 };
+enum { TURNS_PER_DEMAND = 12 };
 
 static const double longest_turn = 2;
 static const double idle_priority = 0.15; /* beside 1 for a target that gains in every turn */
 
-void budget_init(struct budget *budget, struct arena *arena, size_t claims, size_t cores,
+void budget_init(struct budget *budget, struct arena *arena, size_t demands, size_t cores,
                  double seconds) {
-    size_t waves = claims > cores ? (claims + cores - 1) / cores : 1;
+    size_t waves = demands > cores ? (demands + cores - 1) / cores : 1;
     *budget = (struct budget){
-        .claims = arena_take(arena, (claims + 1) * sizeof *budget->claims),
-        .claim_count = claims,
-        .seats = arena_take(arena, cores * sizeof *budget->seats),
-        .seat_count = cores,
+        .demands = arena_take(arena, (demands + 1) * sizeof *budget->demands),
+        .demand_count = demands,
+        .slots = arena_take(arena, cores * sizeof *budget->slots),
+        .slot_count = cores,
         .turn =
-            earlier(longest_turn, later(floor_seconds, seconds / (double)waves / TURNS_PER_CLAIM))};
+            fmin(longest_turn, fmax(floor_seconds, seconds / (double)waves / TURNS_PER_DEMAND))};
 }
 
-static double priority(const struct claim *claim) {
-    return claim->weight * (idle_priority + claim->activity);
+static double priority(const struct demand *demand) {
+    return demand->weight * (idle_priority + demand->activity);
 }
 
-static double turn_of(const struct budget *budget, const struct claim *claim) {
-    return later(budget->turn, claim->turn);
+static double turn_of(const struct budget *budget, const struct demand *demand) {
+    return fmax(budget->turn, demand->turn);
 }
 
-static void end_turn(struct seat *seat, double time) {
-    struct claim *claim = seat->holder;
+static void end_turn(struct core_slot *slot, double time) {
+    struct demand *demand = slot->holder;
     /* Every target gains in its first turn, which therefore says little. */
-    double gained = claim->gains == claim->gains_counted ? 0 : claim->gains_counted ? 1 : 0.6;
-    claim->activity = 0.6 * claim->activity + 0.4 * gained;
-    claim->gains_counted = claim->gains;
-    claim->virtual_time += (time - seat->since) / priority(claim);
-    claim->cores--;
-    seat->holder = NULL;
+    double gained = demand->gains == demand->gains_counted ? 0 : demand->gains_counted ? 1 : 0.6;
+    demand->activity = 0.6 * demand->activity + 0.4 * gained;
+    demand->gains_counted = demand->gains;
+    demand->virtual_time += (time - slot->since) / priority(demand);
+    demand->cores--;
+    slot->holder = NULL;
 }
 
-static struct claim *neediest(const struct budget *budget) {
-    struct claim *best = NULL;
+static struct demand *neediest(const struct budget *budget) {
+    struct demand *best = NULL;
     double least = 0;
-    for (struct claim *claim = budget->claims; claim < budget->claims + budget->claim_count;
-         claim++) {
-        double standing = claim->turns ? claim->virtual_time +
-                                             (double)claim->cores * budget->turn / priority(claim)
-                                       : -1;
-        if (claim->cores < claim->most_cores && (!best || standing < least)) {
-            best = claim;
+    for (size_t i = 0; i < budget->demand_count; i++) {
+        struct demand *demand = &budget->demands[i];
+        double standing = demand->turns ? demand->virtual_time + (double)demand->cores *
+                                                                     budget->turn / priority(demand)
+                                        : -1;
+        if (demand->cores < demand->most_cores && (!best || standing < least)) {
+            best = demand;
             least = standing;
         }
     }
@@ -56,21 +56,26 @@ static struct claim *neediest(const struct budget *budget) {
 
 double budget_update(struct budget *budget, double time) {
     double next = time + budget->turn;
-    for (struct seat *seat = budget->seats; seat < budget->seats + budget->seat_count; seat++) {
-        bool due = seat->holder && time >= seat->since + turn_of(budget, seat->holder);
-        /* Turns keep their beat, or lateness would add up and cost the last target its floor. */
+    for (struct core_slot *slot = budget->slots; slot < budget->slots + budget->slot_count;
+         slot++) {
+        bool due = slot->holder && time >= slot->since + turn_of(budget, slot->holder);
+        /* A turn counts from when it was due, or delays would cost the last target its minimum. */
         double since =
-            due ? later(seat->since + turn_of(budget, seat->holder), time - budget->turn / 2)
-                : time;
-        if (due || (seat->holder && seat->holder->cores > seat->holder->most_cores))
-            end_turn(seat, time);
-        if (!seat->holder && (seat->holder = neediest(budget))) {
-            seat->holder->cores++;
-            seat->holder->turns++;
-            seat->since = since;
+            due ? fmax(slot->since + turn_of(budget, slot->holder), time - budget->turn / 2) : time;
+        if (due || (slot->holder && slot->holder->cores > slot->holder->most_cores))
+            end_turn(slot, time);
+        if (!slot->holder && (slot->holder = neediest(budget))) {
+            slot->holder->cores++;
+            slot->holder->turns++;
+            slot->since = since;
         }
-        if (seat->holder)
-            next = earlier(next, seat->since + turn_of(budget, seat->holder));
+        if (slot->holder)
+            next = fmin(next, slot->since + turn_of(budget, slot->holder));
     }
     return next;
+}
+
+void budget_skip(struct budget *budget, double seconds) {
+    for (size_t i = 0; i < budget->slot_count; i++)
+        budget->slots[i].since += seconds;
 }

@@ -1,16 +1,15 @@
 /* Shares cores between targets in turns: a first turn for each, then more for those that gain. */
-#ifndef FUZZGATE_GATE_BUDGET_H
-#define FUZZGATE_GATE_BUDGET_H
+#pragma once
 
 #include "base/memory.h"
 
 static const double floor_seconds = 0.5;
 
-struct claim {
+struct demand {
     double weight;
-    double turn;       /* longer than the usual one, for an engine that is dear to start; else 0 */
+    double turn;       /* longer than usual for an engine that is slow to start; else 0 */
     size_t most_cores; /* 0 once it cannot use any */
-    uint64_t gains;    /* the caller keeps this current: any figure that grows with coverage */
+    uint64_t gains;    /* the caller keeps this current: any count that grows with coverage */
 
     size_t cores, turns;
     uint64_t gains_counted;
@@ -18,21 +17,22 @@ struct claim {
 };
 
 struct budget {
-    struct claim *claims;
-    size_t claim_count;
-    struct seat {
-        struct claim *holder;
+    struct demand *demands;
+    size_t demand_count;
+    struct core_slot {
+        struct demand *holder;
         double since;
-    } *seats;
-    size_t seat_count;
+    } *slots;
+    size_t slot_count;
     double turn;
 };
 
-/* The caller then fills in the claims. */
-void budget_init(struct budget *budget, struct arena *arena, size_t claims, size_t cores,
+/* The caller then fills in the demands. */
+void budget_init(struct budget *budget, struct arena *arena, size_t demands, size_t cores,
                  double seconds);
 
 /* Ends the turns that are over and starts new ones. Returns when the next will end. */
 double budget_update(struct budget *budget, double time);
 
-#endif
+/* Charges no turn for `seconds` in which nothing was fuzzed. */
+void budget_skip(struct budget *budget, double seconds);

@@ -1,35 +1,29 @@
 #include "gate/compare.h"
 
 #include "base/units.h"
-#include "coverage/baseline.h"
-#include "coverage/sheet.h"
+#include "build/kind.h"
 #include "coverage/summary.h"
 
 static const double least_reserve_share = 0.04, most_reserve_share = 0.3;
 static const double reserve_per_target = 0.1, reserve_per_tool = 1.5;
 
-static size_t list_gauges(struct gate *gate, struct gauge ***gauges) {
-    size_t count = 0;
-    *gauges =
-        (struct gauge **)arena_take(&gate->project->arena, (gate->count + 1) * sizeof **gauges);
-    for (size_t i = 0; i < gate->count; i++)
-        if (gate->items[i].gauge && entrant_is_fit(&gate->items[i]))
-            (*gauges)[count++] = gate->items[i].gauge;
-    return count;
-}
+struct coverage_runs {
+    struct coverage_run **items;
+    size_t count, capacity;
+};
 
-bool compare_open_gauges(struct gate *gate, struct error *error) {
-    struct gauge **gauges;
-    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++) {
-        if (!gate->builder.fuzzing || !entrant_is_fit(entrant) || entrant->falls_back ||
+bool compare_open_coverage_runs(struct gate *gate, struct error *error) {
+    struct arena *arena = &gate->project->arena;
+    struct coverage_runs all = {0};
+    FOR_EACH_FIT(run, gate) {
+        if (!gate->builder.fuzzing || run->falls_back ||
             !(gate->change.commit || gate->request.coverage ||
-              json_object_get(gate->baseline, entrant->target->name)))
+              baseline_find(&gate->baseline, run->target->name)))
             continue;
-        entrant->gauge = arena_take(&gate->project->arena, sizeof *entrant->gauge);
-        entrant->gauge->build.target = entrant->target;
+        *LIST_PUSH(arena, &all) = run->coverage_run = arena_take(arena, sizeof *run->coverage_run);
+        run->coverage_run->build.target = run->target;
     }
-    size_t count = list_gauges(gate, &gauges);
-    return !count || gauges_open(&gate->builder, gauges, count, error);
+    return !all.count || coverage_runs_open(&gate->builder, all.items, all.count, error);
 }
 
 bool compare_build_base(struct gate *gate, struct error *error) {
@@ -38,112 +32,83 @@ bool compare_build_base(struct gate *gate, struct error *error) {
         (const struct build **)arena_take(arena, (gate->count + 1) * sizeof *heads);
     struct build **builds = (struct build **)arena_take(arena, (gate->count + 1) * sizeof *builds);
     size_t count = 0;
-    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++)
-        if (entrant_is_fit(entrant) && !entrant->falls_back) {
-            heads[count] = &entrant->build;
-            builds[count++] = entrant->on_base = arena_take(arena, sizeof *entrant->on_base);
+    FOR_EACH_FIT(run, gate)
+        if (!run->falls_back) {
+            heads[count] = &run->build;
+            builds[count++] = run->on_base = arena_take(arena, sizeof *run->on_base);
         }
-    return !count || base_build(&gate->base, &gate->builder, gate->change.commit, heads, builds,
-                                count, error);
+    if (count &&
+        !base_build(&gate->base, &gate->builder, gate->change.commit, heads, builds, count, error))
+        return false;
+    FOR_EACH_FIT(run, gate) {
+        const struct kind_building *kind = kind_of(run->target)->building;
+        if (kind->pair_with_base && run->on_base)
+            kind->pair_with_base(arena, &run->build, run->on_base);
+    }
+    return true;
 }
 
 double compare_reserve(const struct gate *gate) {
     double needed = 0;
-    for (const struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++)
-        if (entrant_is_fit(entrant) && entrant->gauge && !entrant->gauge->build.obstacle.reason)
-            needed += entrant->gauge->graph.count ? reserve_per_target : reserve_per_tool;
-    return needed ? earlier(later(needed, gate->request.box * least_reserve_share),
-                            gate->request.box * most_reserve_share)
+    FOR_EACH_FIT(run, gate)
+        if (run->coverage_run && !run->coverage_run->build.blocker.reason)
+            needed += run->coverage_run->graph.count ? reserve_per_target : reserve_per_tool;
+    return needed ? fmin(fmax(needed, gate->request.box * least_reserve_share),
+                         gate->request.box * most_reserve_share)
                   : 0;
 }
 
-void compare_speed(struct gate *gate, struct entrant *entrant, double deadline) {
-    double limit = gate->project->config.max_slowdown;
-    if (!limit || !entrant->on_base)
+void compare_speed(struct target_run *run, double limit, double deadline) {
+    if (!limit || !run->on_base)
         return;
-    entrant->slowdown = base_slowdown(&entrant->build, entrant->on_base, entrant->seeds, deadline);
+    run->slowdown = base_slowdown(&run->build, run->on_base, run->seeds, deadline);
     const char *detail =
-        arena_printf(&gate->project->arena,
+        arena_printf(&run->triage.arena,
                      "the seeds take %.1f times as long as on the base, and `max_slowdown` is %g",
-                     entrant->slowdown, limit);
-    if (entrant->slowdown)
-        triage_without_input(&entrant->triage, SLOWDOWN_KIND, detail,
-                             entrant->slowdown >= limit ? detail : NULL);
+                     run->slowdown, limit);
+    if (run->slowdown)
+        triage_without_input(&run->triage, SLOWDOWN_KIND, detail,
+                             run->slowdown >= limit ? detail : NULL);
 }
 
-bool compare_finding(struct gate *gate, struct entrant *entrant, double deadline) {
-    const char *id;
-    json_t *finding;
-    if (!entrant->on_base)
-        return false;
-    json_object_foreach(gate->ledger.met, id, finding) {
-        if (!json_text_is(finding, "target", entrant->target->name) ||
-            json_object_get(gate->ledger.on_base, id) || !finding_has_input(finding) ||
-            !json_text_is(finding, "status", "new"))
-            continue;
-        const struct known_entry *entry = known_find(&gate->ledger.known, id);
-        if (entry && !known_is_expired(entry))
-            continue;
-        /* Fuzzing goes on meanwhile, and may replace the record. */
-        json_incref(finding);
-        const char *result =
-            base_try(&gate->base, entrant->on_base, &entrant->triage, finding, deadline);
-        json_put_text(gate->ledger.on_base, json_text(finding, "id"), result);
-        json_decref(finding);
-        return true;
-    }
-    return false;
-}
-
-/* An input that crashes is in no corpus, but it has reached its lines. */
-static void add_finding_inputs(struct gate *gate, const struct entrant *entrant,
-                               struct strings *paths) {
-    const char *id;
-    json_t *finding;
-    json_object_foreach(gate->ledger.met, id, finding)
-        if (finding_concerns(finding, entrant->target->name) && finding_has_input(finding) &&
-            !json_text_is(finding, "class", "hang") && !json_text_is(finding, "class", "oom"))
-            strings_add(&entrant->gauge->arena, paths, ledger_path(&gate->ledger, id, "input"));
-}
-
-static void measure(struct gate *gate, struct entrant *entrant, double deadline) {
-    struct gauge *gauge = entrant->gauge;
+static void measure(struct gate *gate, struct target_run *run, double deadline) {
+    struct coverage_run *coverage_run = run->coverage_run;
     struct strings paths = {0};
     struct error error;
-    const json_t *entry = json_object_get(gate->baseline, entrant->target->name);
-    add_finding_inputs(gate, entrant, &paths);
-    ledger_note(&gate->ledger,
-                gauge->build.obstacle.reason ||
-                    gauge_list_inputs(gauge, gate->project, &paths, &paths, &error),
-                &error);
-    gauge_run(gauge, paths, deadline);
-    entrant->coverage = summary_of_target(gauge);
-    if (entry && gauge_has_figures(gauge)) {
-        json_t *functions = sheet_functions(gauge->sheet);
-        json_object_set_new(entrant->coverage, "baseline",
-                            baseline_compare(entry, functions, entrant->tally.inherited));
-        json_decref(functions);
+    struct arena *arena = &gate->project->arena;
+    const struct baseline_target *entry = baseline_find(&gate->baseline, run->target->name);
+    /* An input that crashes is in no corpus, but it has reached its lines. */
+    FOR_EACH(met, gate->finding_store.met)
+        if (strings_contain((*met)->targets, run->target->name) && finding_has_input(*met) &&
+            (*met)->class != CLASS_HANG && (*met)->class != CLASS_OOM)
+            strings_add(&coverage_run->arena, &paths,
+                        finding_store_file(arena, &gate->finding_store, (*met)->crash.id, "input"));
+    finding_store_note(
+        &gate->finding_store,
+        coverage_run->build.blocker.reason ||
+            coverage_run_list_inputs(coverage_run, gate->project, &paths, &paths, &error),
+        &error);
+    coverage_run_run(coverage_run, paths, deadline);
+    run->coverage = summary_of_target(arena, coverage_run);
+    if (entry && coverage_run_has_results(coverage_run)) {
+        run->coverage->baseline = arena_take(arena, sizeof *run->coverage->baseline);
+        *run->coverage->baseline = baseline_compare(
+            arena, entry, coverage_map_functions(&coverage_run->arena, &coverage_run->map),
+            run->stats.inherited);
     }
 }
 
 void compare_coverage(struct gate *gate, double deadline) {
-    struct gauge **gauges;
-    size_t count = list_gauges(gate, &gauges), left = count;
-    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++)
-        if (entrant->gauge && entrant_is_fit(entrant))
-            measure(gate, entrant,
-                    now() + (deadline - now()) * (left > 1 ? 2 / (double)(left-- + 1) : 1));
-    if (count)
-        gate->coverage = summary_of(gauges, count, gate->change.commit ? &gate->change : NULL);
-}
-
-void compare_close(struct gate *gate) {
-    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++) {
-        if (entrant->gauge)
-            gauge_close(entrant->gauge);
-        json_decref(entrant->coverage);
-    }
-    json_decref(gate->baseline);
-    json_decref(gate->coverage);
-    base_close(&gate->base);
+    struct arena *arena = &gate->project->arena;
+    struct coverage_runs all = {0};
+    FOR_EACH_FIT(run, gate)
+        if (run->coverage_run)
+            *LIST_PUSH(arena, &all) = run->coverage_run;
+    size_t left = all.count;
+    FOR_EACH_FIT(run, gate)
+        if (run->coverage_run)
+            measure(gate, run, now() + (deadline - now()) * 2 / (double)(left-- + 1));
+    if (all.count)
+        gate->coverage =
+            summary_of(arena, all.items, all.count, gate->change.commit ? &gate->change : NULL);
 }

@@ -1,23 +1,16 @@
-/* A run beside what came before it: the base's builds, and the baseline's coverage. */
-#ifndef FUZZGATE_GATE_COMPARE_H
-#define FUZZGATE_GATE_COMPARE_H
+/* Compares a run with the base commit and the coverage baseline. */
+#pragma once
 
-#include "gate/gate.h"
+#include "gate/run.h"
 
 /* Builds for coverage the targets that need it. */
-MUST_USE bool compare_open_gauges(struct gate *gate, struct error *error);
+MUST_USE bool compare_open_coverage_runs(struct gate *gate, struct error *error);
 MUST_USE bool compare_build_base(struct gate *gate, struct error *error);
 
 /* The seconds of the box that are kept back for measuring coverage. */
 double compare_reserve(const struct gate *gate);
 
-/* Makes a finding of a target that has become too slow. Its triage has to be open. */
-void compare_speed(struct gate *gate, struct entrant *entrant, double deadline);
-
-/* Tries one of the target's findings on the base. False if there was none left. */
-bool compare_finding(struct gate *gate, struct entrant *entrant, double deadline);
+/* Records a finding if the target is `limit` times slower than on the base. Needs its triage. */
+void compare_speed(struct target_run *run, double limit, double deadline);
 
 void compare_coverage(struct gate *gate, double deadline);
-void compare_close(struct gate *gate);
-
-#endif

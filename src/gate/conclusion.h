@@ -1,17 +1,15 @@
 /* The part of a receipt that follows from the rest: verdict, evidence line, claim and next. */
-#ifndef FUZZGATE_GATE_CONCLUSION_H
-#define FUZZGATE_GATE_CONCLUSION_H
+#pragma once
 
-#include "gate/verdict.h"
+#include "config/config.h"
+#include "core/receipt.h"
 
-/* New, with room for the conclusion at its top. */
-json_t *receipt_begin(const char *id);
-void receipt_conclude(json_t *receipt, const struct config *config, struct circumstances run);
+/* Sets the verdict of the run and of each target, and the texts that follow from them. */
+void receipt_conclude(struct arena *arena, struct receipt *receipt, const struct config *config,
+                      struct circumstances run);
 
-/* Sets `reason`, `fix` and `output`, or removes those that it lacks. */
-void put_why(json_t *object, struct obstacle why);
+/* A receipt has NULL where a blocker has an empty fix or output. */
+struct blocker without_empty_texts(struct blocker why);
 
-/* The own engine of Go, Python or a model is no fallback, and needs no reason given. */
-bool is_fallback(const char *engines, const char *engine_reason);
-
-#endif
+/* Whether the target runs with a second choice of engine, for a reason that the user should see. */
+bool is_fallback(struct target_tools tools);

@@ -1,21 +1,30 @@
 #include "gate/gate.h"
 
-#include "base/events.h"
 #include "base/files.h"
-#include "base/process.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "coverage/baseline.h"
+#include "build/kind.h"
+#include "coverage/seen.h"
+#include "gate/code.h"
 #include "gate/compare.h"
-#include "gate/figures.h"
-#include "gate/fleet.h"
-#include "gate/receipt.h"
+#include "gate/engine_runs.h"
+#include "gate/head_start.h"
+#include "gate/maintenance.h"
+#include "gate/metrics.h"
+#include "gate/run_receipt.h"
 #include "gate/scope.h"
-#include "gate/upkeep.h"
-#include "triage/sweep.h"
+#include "gate/seeds.h"
+#include "gate/stray_seeds.h"
+#include "gate/supervisor.h"
+#include "gate/target_evidence.h"
+#include "os/events.h"
+#include "os/lock.h"
+#include "os/process.h"
+#include "runner/kind_running.h"
+#include "triage/batch_replay.h"
+#include "triage/finding_view.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 static const double retention_grace = 1.4;
 
@@ -26,24 +35,15 @@ static bool is_among(struct targets targets, const struct target *target) {
     return false;
 }
 
-static void enter_targets(struct gate *gate, struct targets selected) {
+static void enter_target(struct gate *gate, const struct target *target, bool selected) {
     struct arena *arena = &gate->project->arena;
-    struct targets all = {0};
-    for (size_t i = 0; i < gate->project->config.targets.count; i++)
-        *LIST_PUSH(arena, &all) = gate->project->config.targets.items[i];
-    for (size_t i = 0; i < selected.count; i++)
-        if (!is_among(all, selected.items[i]))
-            *LIST_PUSH(arena, &all) = selected.items[i];
-    for (size_t i = 0; i < all.count; i++) {
-        const struct target *target = all.items[i];
-        struct entrant *entrant = LIST_PUSH(arena, gate);
-        *entrant = (struct entrant){.target = target,
-                                    .corpus_folder = project_corpus_folder(gate->project, target)};
-        if (target->posture == POSTURE_HELD)
-            entrant->absence = arena_printf(arena, "held: %s", target->reason);
-        else if (!is_among(selected, target))
-            entrant->absence = "not selected";
-    }
+    struct target_run *run = LIST_PUSH(arena, gate);
+    *run =
+        (struct target_run){target, .corpus_folder = project_corpus_folder(gate->project, target)};
+    if (target->posture == POSTURE_HELD)
+        run->absence = arena_printf(arena, "held: %s", target->reason);
+    else if (!selected)
+        run->absence = "not selected";
 }
 
 static size_t taking_part(const struct gate *gate) {
@@ -59,72 +59,46 @@ static void take_shard(struct gate *gate) {
     size_t groups = request->shards < taking_part(gate) ? request->shards : taking_part(gate),
            turn = 0;
     for (size_t i = 0; groups && i < gate->count; i++)
-        if (!gate->items[i].absence && turn++ % groups != (request->shard - 1) % groups)
+        if (!gate->items[i].absence && turn++ % groups != (request->shard - 1) % groups) {
+            gate->items[i].in_other_shard = true;
             gate->items[i].absence =
                 arena_printf(&gate->project->arena, "not selected: it is in shard %zu/%zu",
                              (turn - 1) % groups + 1, request->shards);
+        }
     gate->seed_offset = groups ? (uint64_t)((request->shard - 1) / groups) << 32 : 0;
 }
 
-static bool load_files(struct gate *gate, struct entrant *entrant, struct error *error) {
-    struct stat status;
-    entrant->dictionary = (struct dictionary){0};
-    entrant->seeds = (struct strings){0};
-    if (!project_load_files(gate->project, entrant->target, &entrant->dictionary, error) ||
-        !project_seed_files(&gate->project->arena, entrant->target, &entrant->seeds, error))
-        return false;
-    /* Promoted findings go first: they matter most where the box is too small for all. */
-    for (size_t i = 0, promoted = 0; i < entrant->seeds.count; i++) {
-        const char *path = entrant->seeds.items[i];
-        if (text_starts(path_name(path), "finding-")) {
-            entrant->seeds.items[i] = entrant->seeds.items[promoted];
-            entrant->seeds.items[promoted++] = path;
-        } else if (gate->request.mode == MODE_RUN && stat(path, &status) == 0 &&
-                   status.st_size > INPUT_MAX_BYTES) {
-            error_usage(error, "the seed %s is larger than the limit of %s for an input", path,
-                        label_size(INPUT_MAX_BYTES).text);
-            return error_hint(error, "shorten or remove it");
-        }
-    }
-    return true;
-}
-
-/* A broken harness is the project's to mend, and an engine that was named has to be the one. */
-static void choose_fallback(const struct gate *gate, struct entrant *entrant) {
-    struct build *build = &entrant->build;
-    if (!gate->builder.fuzzing || !build->obstacle.of_machine || !entrant->target->fallback.count ||
-        build->wanted)
+/* There is no fallback for a broken harness, or for an engine that was asked for by name. */
+static void choose_fallback(struct target_run *run) {
+    struct build *build = &run->build;
+    if (!build->blocker.of_machine || !run->target->fallback.count || build->wanted)
         return;
-    *build = (struct build){build->target, build->compiler, .engine_reason = build->obstacle.reason,
+    *build = (struct build){build->target, build->compiler, .engine_reason = build->blocker.reason,
                             .variants = {{"fallback"}}};
-    entrant->falls_back = true;
+    run->falls_back = true;
 }
 
-static void assign_engines(struct entrant *entrant) {
-    entrant->effort_count = 0;
-    if (entrant->falls_back)
-        entrant->efforts[entrant->effort_count++] = (struct effort){entrant, &property_driver};
-    for (enum engine engine = ENGINE_NATIVE; engine < ENGINE_COUNT; engine++)
-        if (entrant->build.engines & ENGINE_BIT(engine))
-            entrant->efforts[entrant->effort_count++] =
-                (struct effort){entrant, driver_for(engine)};
+static void assign_engines(struct arena *arena, struct target_run *run) {
+    run->engines.count = 0;
+    if (run->falls_back)
+        *LIST_PUSH(arena, &run->engines) = (struct engine_run){run, &property_driver};
+    for (enum engine id = ENGINE_NATIVE; id < ENGINE_COUNT; id++)
+        if (run->build.engines & ENGINE_BIT(id))
+            *LIST_PUSH(arena, &run->engines) =
+                (struct engine_run){run, driver_for(run->target, id)};
 }
 
 /* A build can bring seeds, a dictionary and limits of its own. */
-static void take_up_build(struct gate *gate, struct entrant *entrant) {
-    struct arena *arena = &gate->project->arena;
+static void adopt_built_target(struct project *project, enum mode mode, struct target_run *run) {
     struct error error;
-    assign_engines(entrant);
-    if (!entrant_is_fit(entrant) || entrant->build.target == entrant->target)
+    assign_engines(&project->arena, run);
+    if (!target_run_is_fit(run) || run->build.target == run->target)
         return;
-    entrant->target = entrant->build.target;
-    bool ok = load_files(gate, entrant, &error);
-    for (size_t i = 0; ok && gate->request.mode == MODE_REPLAY && i < entrant->build.corpus.count;
-         i++)
-        ok = folder_files(arena, entrant->build.corpus.items[i], &entrant->seeds, &error);
-    if (!ok)
-        entrant->build.obstacle = (struct obstacle){arena_printf(arena, "%s", error.message),
-                                                    arena_printf(arena, "%s", error.hint)};
+    run->target = run->build.target;
+    if (!seeds_load(project, run, mode == MODE_RUN, &error))
+        run->build.blocker = blocker_of_error(&project->arena, &error, false);
+    else if (mode == MODE_REPLAY)
+        seeds_add_corpus(project, run);
 }
 
 static bool check_box(const struct request *request, size_t targets, struct error *error) {
@@ -141,18 +115,21 @@ static bool check_box(const struct request *request, size_t targets, struct erro
         (double)turns * floor_seconds);
 }
 
-/* Reads the change, unless the flow has put the run out of scope already. */
+/* Reads the change, and finds out whether the run is out of scope. */
 static bool find_scope(struct gate *gate, struct error *error) {
     struct project *project = gate->project;
     const char *flow = project->config.flow, *current = getenv("CURRENT_FLOW");
-    if (flow && current && *current && strcmp(flow, current) != 0 && !gate->request.for_fuzzing &&
-        !gate->request.leg)
+    bool other_flow = flow && current && *current && strcmp(flow, current) != 0 &&
+                      !gate->request.for_fuzzing && !gate->request.leg;
+    /* A run of another flow is skipped even where the base cannot be read. */
+    if (gate->request.base && !change_read(project, gate->request.base, &gate->change, error) &&
+        !other_flow)
+        return false;
+    if (other_flow && !base_runs_in_flow(project, gate->change.commit, current))
         gate->skipped =
             arena_printf(&project->arena,
                          "skipped (out-of-scope): CURRENT_FLOW is %s, and this gate belongs to %s",
                          current, flow);
-    else if (gate->request.base && !change_read(project, gate->request.base, &gate->change, error))
-        return false;
     else if (gate->change.ignored && !gate->change.count)
         gate->skipped = "skipped (out-of-scope): all changed files are under `ignore_paths`";
     for (size_t i = 0; gate->skipped && i < gate->count; i++)
@@ -170,16 +147,24 @@ bool gate_plan(struct gate *gate, struct project *project, struct request reques
         (struct gate){.project = project, .request = request, .observer = observer, .began = now()};
     if (!project_select(project, request.names, !request.dry, &selected, error))
         return false;
-    enter_targets(gate, selected);
+    FOR_EACH(target, project->config.targets)
+        enter_target(gate, *target, is_among(selected, *target));
+    FOR_EACH(target, selected)
+        if (!is_among(project->config.targets, *target))
+            enter_target(gate, *target, true);
     take_shard(gate);
     /* How many targets a change selects is known only once they are built. */
     if (!check_box(&request, request.base && taking_part(gate) ? 1 : taking_part(gate), error) ||
         !find_scope(gate, error) || !known_load(&project->arena, &known, error) ||
-        !baseline_load(&gate->baseline, error))
+        (!request.on_trial && !baseline_load(&project->arena, &gate->baseline, error)))
         return false;
     for (size_t i = 0; i < gate->count; i++)
-        if (!gate->items[i].absence && !load_files(gate, &gate->items[i], error))
+        if (!gate->items[i].absence &&
+            !seeds_load(project, &gate->items[i], request.mode == MODE_RUN, error))
             return false;
+    gate->stray_seeds = seeds_find_strays(project, selected.count);
+    if (gate->change.commit)
+        gate->weakenings = weakenings_find(project, gate->change.commit, selected, &gate->baseline);
     if (!builder_init(&gate->builder, project, request.dry, error))
         return false;
     gate->builder.jobs = request.jobs;
@@ -188,12 +173,13 @@ bool gate_plan(struct gate *gate, struct project *project, struct request reques
     gate->builder.context = observer.context;
     gate->builder.engines = request.engines;
     gate->builder.fuzzing = request.mode == MODE_RUN || request.for_fuzzing;
-    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++) {
-        if (entrant->absence)
+    FOR_EACH(run, *gate) {
+        if (run->absence)
             continue;
-        build_prepare(&gate->builder, entrant->target, &entrant->build);
-        choose_fallback(gate, entrant);
-        assign_engines(entrant);
+        build_prepare(&gate->builder, run->target, &run->build);
+        if (gate->builder.fuzzing)
+            choose_fallback(run);
+        assign_engines(&project->arena, run);
     }
     return true;
 }
@@ -203,18 +189,18 @@ bool gate_build(struct gate *gate, struct error *error) {
         (struct build **)arena_take(&gate->project->arena, (gate->count + 1) * sizeof *builds);
     size_t count = 0;
     bool compares = gate->change.commit && !gate->skipped;
-    if (!compare_open_gauges(gate, error))
+    if (!compare_open_coverage_runs(gate, error))
         return false;
     if (compares)
         scope_select(gate);
-    if (compares && taking_part(gate) && !check_box(&gate->request, taking_part(gate), error))
+    if (compares && !check_box(&gate->request, taking_part(gate), error))
         return false;
     for (size_t i = 0; i < gate->count; i++)
         if (!gate->items[i].absence && !gate->items[i].falls_back)
             builds[count++] = &gate->items[i].build;
-    bool ok = build_all(&gate->builder, builds, count, error);
+    bool ok = head_start_build_first(gate, builds, count, error);
     for (size_t i = 0; ok && i < gate->count; i++)
-        take_up_build(gate, &gate->items[i]);
+        adopt_built_target(gate->project, gate->request.mode, &gate->items[i]);
     if (ok && compares)
         scope_focus(gate);
     ok = ok && (!compares || compare_build_base(gate, error));
@@ -222,45 +208,28 @@ bool gate_build(struct gate *gate, struct error *error) {
     return ok;
 }
 
-static void store_receipt(struct gate *gate, const json_t *receipt) {
-    if (!gate->request.leg)
-        ledger_put_run(&gate->ledger, receipt);
-}
-
-void gate_checkpoint(struct gate *gate) {
-    json_t *receipt = receipt_make(gate);
-    store_receipt(gate, receipt);
-    json_decref(receipt);
-}
-
 /* Each target may use its share of what is left, so that one which hangs starves no other. */
 static bool replay(struct gate *gate, struct error *error) {
     double deadline = gate->started + gate->request.box;
-    size_t left = 0;
-    for (size_t i = 0; i < gate->count; i++)
-        left += entrant_is_fit(&gate->items[i]);
-    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate) && !gate->cut_short;
-         entrant++) {
-        struct sweep sweep;
-        if (!entrant_is_fit(entrant))
-            continue;
+    size_t left = gate->fit_count;
+    FOR_EACH_FIT(run, gate) {
+        struct batch_replay batch;
         left--;
-        double reserved = earlier((double)left * floor_seconds,
-                                  (deadline - now()) * (double)left / (double)(left + 1));
-        triage_open(&entrant->triage, &gate->ledger, NULL, &entrant->build, (struct pastime){0});
-        entrant->triage.two_cores = gate->request.jobs > 1;
-        if (!sweep_files(&entrant->triage, entrant->seeds, AIM_FAULTS, deadline - reserved, &sweep,
-                         error))
+        double reserved = fmin((double)left * floor_seconds,
+                               (deadline - now()) * (double)left / (double)(left + 1));
+        gate_open_triage(gate, run, NULL, (struct idle_callback){0});
+        run->triage.two_cores = gate->request.jobs > 1;
+        if (!batch_replay_run(&run->triage, run->seeds, AIM_FAULTS, deadline - reserved, &batch,
+                              error))
             return false;
-        entrant->tally = (struct tally){.executions = sweep.executions,
-                                        .sanitized_executions = sweep.sanitized_executions,
-                                        .edges = sweep.edges,
-                                        .peak_rss_bytes = sweep.peak_rss_bytes,
-                                        .seeds = entrant->seeds.count,
-                                        .seeds_replayed = sweep.ran,
-                                        .leaks_unchecked = sweep.leaks_unchecked};
-        triage_finish(&entrant->triage);
-        gate->cut_short = gate->request.fail_fast && receipt_fails(gate);
+        run->stats = batch.stats;
+        run->stats.seeds = run->seeds.count;
+        run->stats.seeds_replayed = batch.ran;
+        seen_code_take_marks(run->code, &run->triage.probe); /* before its processes end */
+        triage_finish(&run->triage);
+        gate->cut_short = gate->request.fail_fast && finding_store_fails(&gate->finding_store);
+        if (gate->cut_short)
+            break;
     }
     return true;
 }
@@ -274,21 +243,31 @@ static struct retention retention_of(const struct gate *gate, const struct targe
 }
 
 static void apply_retention(struct gate *gate) {
-    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++) {
-        struct upkeep upkeep;
+    struct arena *arena = &gate->project->arena;
+    FOR_EACH(run, *gate) {
+        struct maintenance maintenance;
         struct error error;
-        if (!entrant->tally.executions || entrant->falls_back || events_interrupt() ||
-            gate->ledger.failed)
+        if (!run->stats.executions || run->falls_back || events_interrupt() ||
+            gate->finding_store.failed)
             continue;
-        double deadline = gate->request.leg ? now() + later(retention_grace, gate->request.box / 4)
-                                            : gate->started + gate->request.box + retention_grace;
-        ledger_note(&gate->ledger,
-                    upkeep_prune(&gate->ledger, entrant->target, &entrant->build,
-                                 retention_of(gate, entrant->target), deadline, &upkeep, &error),
-                    &error);
-        entrant->pruned = upkeep.before.files - upkeep.after.files;
-        entrant->tally.corpus -=
-            entrant->pruned < entrant->tally.corpus ? entrant->pruned : entrant->tally.corpus;
+        struct target_metrics own = metrics_read(arena, run, MODE_RUN);
+        struct proofs proofs =
+            result_of_target_run(arena, gate, run, findings_present(arena, &gate->finding_store),
+                                 &own)
+                .proofs;
+        const struct engine_run *native = target_run_engine(run, &native_driver);
+        struct maintenance_request request = {
+            run->target, &run->build, .limits = retention_of(gate, run->target),
+            .deadline = gate->request.leg ? now() + fmax(retention_grace, gate->request.box / 4)
+                                          : gate->started + gate->request.box + retention_grace};
+        finding_store_note(&gate->finding_store,
+                           maintenance_after_run(&gate->finding_store, request, &proofs,
+                                                 native ? native->stats.edges : 0, &maintenance,
+                                                 &error),
+                           &error);
+        run->unpruned = maintenance.blocker;
+        run->pruned = maintenance.before.files - maintenance.after.files;
+        run->stats.corpus -= run->pruned < run->stats.corpus ? run->pruned : run->stats.corpus;
     }
 }
 
@@ -299,62 +278,71 @@ const char *gate_new_id(struct arena *arena) {
 
 bool gate_ready(struct gate *gate, struct error *error) {
     struct project *project = gate->project;
-
     const struct leg *leg = gate->request.leg;
     gate->id = gate_new_id(&project->arena);
     gate->folder = leg ? path_join(&project->arena, leg->folder, "logs")
                        : arena_printf(&project->arena, "%s/runs/%s", project->state, gate->id);
-    if (!ledger_open(&gate->ledger, project, error) ||
+    lock_set_deadline(now() + gate->request.box);
+    if (!finding_store_open(&gate->finding_store, project, error) ||
         !inbox_open(&gate->inbox, &project->arena, leg ? leg->folder : project->state, gate->id,
                     error) ||
         !gate_build(gate, error))
         return false;
     if (leg) {
-        gate->ledger.commit = leg->commit;
-        gate->ledger.dirty = leg->dirty;
-        gate->ledger.keeps_open = true;
+        gate->finding_store.commit = leg->commit;
+        gate->finding_store.dirty = leg->dirty;
+        gate->finding_store.keeps_open = true;
     }
-    for (size_t i = 0; i < gate->count; i++)
-        if (entrant_is_fit(&gate->items[i]) && !figures_open(gate, &gate->items[i], error))
+    FOR_EACH_FIT(run, gate) {
+        gate->fit_count++;
+        if (!metrics_open(&gate->builder, gate->folder, run, error) ||
+            !code_examine(&gate->builder, run, now() + gate->request.box, error))
             return false;
-    gate->ledger.base = gate->request.base;
+    }
+    gate->finding_store.base = gate->request.base;
+    gate->finding_store.base_known = gate->change.commit ? &gate->weakenings.base_known : NULL;
     gate->started = now();
+    lock_set_deadline(gate->started + gate->request.box);
     return true;
 }
 
-bool gate_run(struct gate *gate, json_t **receipt, struct error *error) {
+bool gate_run(struct gate *gate, struct receipt **receipt, struct error *error) {
     *receipt = NULL;
     if (!gate_ready(gate, error))
         return false;
     if (gate->request.mode == MODE_REPLAY && !replay(gate, error))
         return false;
-    if (gate->request.mode == MODE_RUN && !gate->skipped) {
-        fleet_run(gate);
-        compare_coverage(gate, gate->started + gate->request.box + retention_grace);
+    bool fuzzes = gate->request.mode == MODE_RUN && !gate->skipped;
+    if (fuzzes)
+        supervisor_run(gate);
+    double deadline = gate->started + gate->request.box + retention_grace;
+    FOR_EACH_FIT(run, gate)
+        code_judge(&gate->finding_store, run, gate->request.mode == MODE_RUN, deadline);
+    if (fuzzes) {
+        compare_coverage(gate, deadline);
+        gate->ended = now(); /* no proof holds before the end */
         apply_retention(gate);
     }
     gate->ended = now();
-    bool failed_before = gate->ledger.failed;
-    store_receipt(gate, *receipt = receipt_make(gate));
-    if (gate->ledger.failed && !failed_before) {
-        json_decref(*receipt);
-        store_receipt(gate, *receipt = receipt_make(gate));
-    }
-    *error = gate->ledger.failure;
-    return !gate->ledger.failed;
+    bool failed_before = gate->finding_store.failed;
+    *receipt = receipt_make_and_store(&gate->project->arena, gate);
+    if (gate->finding_store.failed && !failed_before)
+        *receipt = receipt_make_and_store(&gate->project->arena, gate);
+    *error = gate->finding_store.failure;
+    return !gate->finding_store.failed;
 }
 
 void gate_close(struct gate *gate) {
-    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++) {
-        for (size_t i = 0; i < entrant->effort_count; i++)
-            if (entrant->efforts[i].fuzzer)
-                entrant->efforts[i].driver->close(entrant->efforts[i].fuzzer);
-        triage_close(&entrant->triage);
-        json_decref(entrant->timeline);
-        if (entrant->figures_path)
-            path_remove(entrant->figures_path);
+    FOR_EACH(run, *gate) {
+        FOR_EACH(engine, run->engines)
+            if (engine->fuzzer)
+                engine->driver->close(engine->fuzzer);
+        triage_close(&run->triage);
+        if (run->metrics_path)
+            path_remove(run->metrics_path);
+        if (run->coverage_run)
+            coverage_run_close(run->coverage_run);
     }
-    compare_close(gate);
+    project_close(&gate->base.project);
     inbox_close(&gate->inbox);
-    ledger_close(&gate->ledger);
 }

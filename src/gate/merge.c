@@ -1,25 +1,27 @@
 #include "gate/merge.h"
 
 #include "base/digest.h"
-#include "base/events.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "corpus/folder.h"
 #include "gate/join.h"
+#include "gate/receipt_json.h"
+#include "gate/run.h"
+#include "os/events.h"
 #include "triage/transfer.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 enum { MAX_NAMED_SHARDS = 8 };
 
 struct merging {
-    struct ledger *ledger;
+    struct finding_store *store;
     struct arena *arena;
-    struct join join;
-    json_t *runs, *shards, *parts; /* the first two are sets */
-    const json_t *first;           /* of the receipts that count */
-    uint64_t count;                /* of the shards that there should be */
+    const char *state; /* ours */
+    struct receipt *joined;
+    struct strings runs, shards; /* of the receipts that count */
+    const struct receipt *first; /* likewise */
     size_t skipped;
     struct circumstances run;
 };
@@ -31,192 +33,167 @@ static double written_at(const char *path) {
                : 0;
 }
 
-/* An id has its time in seconds; within one, the files' own times decide. NULL if it is unreadable.
- */
-static json_t *last_receipt(const char *state) {
-    struct arena arena = {0};
-    struct strings ids = {0};
-    const char *runs = path_join(&arena, state, "runs"), *best_id = NULL;
-    json_t *best = NULL;
+/* An id has its time in seconds; within one second, the files' own times decide. The receipts of
+ * earlier merges are skipped. NULL if the last one is unreadable. */
+static struct receipt *last_receipt(struct arena *arena, const char *state) {
+    const char *runs = path_join(arena, state, "runs"), *best_id = NULL;
+    struct strings ids = folder_list(arena, runs);
+    struct receipt *best = NULL;
     double best_time = 0;
-    bool listed = folder_names(&arena, runs, &ids, &(struct error){0});
-    for (size_t i = listed ? ids.count : 0;
+    for (size_t i = ids.count;
          i-- > 0 && (!best_id || strncmp(best_id, ids.items[i], RUN_ID_TIME_BYTES) == 0);) {
-        const char *path = arena_printf(&arena, "%s/%s/receipt.json", runs, ids.items[i]);
-        json_t *receipt = json_read_file(path);
-        if (!json_object_get(receipt, "parts") && (!best_id || written_at(path) > best_time)) {
-            json_decref(best);
-            best = receipt_is_sound(receipt) ? json_incref(receipt) : NULL;
+        const char *path = arena_printf(arena, "%s/%s/receipt.json", runs, ids.items[i]);
+        struct receipt *receipt = receipt_load(arena, path);
+        if (!(receipt && receipt->parts.count) && (!best_id || written_at(path) > best_time)) {
+            best = receipt;
             best_id = ids.items[i];
             best_time = written_at(path);
         }
-        json_decref(receipt);
     }
-    arena_release(&arena);
     return best;
 }
 
-static const char *scope_text(const json_t *receipt, const char *key) {
-    return json_text(json_object_get(receipt, "scope"), key);
+static const char *shard_of(const struct receipt *receipt) {
+    return receipt->scope.shard ? receipt->scope.shard : "1/1";
 }
 
-static const char *shard_of(const json_t *receipt) {
-    return *scope_text(receipt, "shard") ? scope_text(receipt, "shard") : "1/1";
-}
-
-static uint64_t shard_count(const json_t *receipt) {
+static uint64_t shard_count(const struct receipt *receipt) {
     return bytes_number(bytes_after(bytes_of(shard_of(receipt)), "/"), 10);
 }
 
-/* Why the receipt says nothing about the code that is being judged; NULL if it does. */
-static const char *foreignness(const struct merging *merging, const json_t *receipt) {
-    const json_t *first = merging->first ? merging->first : receipt;
-    const char *commit =
-        merging->ledger->commit ? merging->ledger->commit : json_text(first, "commit");
+/* Why the receipt says nothing about the code that is being judged; NULL if it counts. */
+static const char *why_not_counted(const struct merging *merging, const struct receipt *receipt) {
     if (!receipt)
         return "has no receipt that can be read";
-    if (strcmp(json_text(receipt, "commit"), commit) != 0)
+    const struct receipt *first = merging->first ? merging->first : receipt;
+    const char *commit = merging->store->commit ? merging->store->commit : first->commit;
+    if (strcmp(or_empty(receipt->commit), or_empty(commit)) != 0)
         return arena_printf(merging->arena, "is from another commit: %.10s, not %.10s",
-                            *json_text(receipt, "commit") ? json_text(receipt, "commit") : "none",
-                            *commit ? commit : "none");
-    if (strcmp(scope_text(receipt, "base_commit"), scope_text(first, "base_commit")) != 0)
+                            receipt->commit ? receipt->commit : "none", commit ? commit : "none");
+    if (strcmp(or_empty(receipt->scope.base_commit), or_empty(first->scope.base_commit)) != 0)
         return "was compared with another base";
-    if (shard_count(receipt) != shard_count(first) ||
-        !json_text_is(receipt, "command", json_text(first, "command")))
+    if (shard_count(receipt) != shard_count(first) || receipt->command != first->command)
         return arena_printf(merging->arena, "is shard %s of another split or command",
                             shard_of(receipt));
     return NULL;
 }
 
-static void lack(struct obstacle *obstacle, const char *reason, const char *fix) {
-    if (!obstacle->reason)
-        *obstacle = (struct obstacle){reason, fix};
+static void keep_first(struct blocker *blocker, const char *reason, const char *fix) {
+    *blocker = blocker_or(*blocker, (struct blocker){reason, fix});
 }
 
-static bool has_inconclusive_target(const json_t *receipt) {
-    const json_t *target;
-    JSON_EACH(target, json_object_get(receipt, "targets"))
-        if (json_text_is(target, "verdict", "inconclusive"))
-            return true;
-    return false;
+/* Whether the shard is inconclusive for a reason that its targets and findings do not give. */
+static bool has_own_shortfall(const struct receipt *receipt) {
+    bool passed = false;
+    FOR_EACH(target, receipt->targets) {
+        if (target->verdict.name == VERDICT_INCONCLUSIVE)
+            return false;
+        passed |= target->verdict.name == VERDICT_PASS;
+    }
+    return passed && receipt->verdict.name == VERDICT_INCONCLUSIVE;
 }
 
-static void count_receipt(struct merging *merging, json_t *receipt) {
+static void count_receipt(struct merging *merging, const struct receipt *receipt) {
     struct arena *arena = merging->arena;
-    const char *why =
-        arena_printf(arena, "shard %s: %s", shard_of(receipt), json_text(receipt, "reason"));
+    struct verdict verdict = receipt->verdict;
     merging->first = merging->first ? merging->first : receipt;
-    merging->count = shard_count(receipt);
-    json_object_set(merging->runs, json_text(receipt, "run"), receipt);
-    json_object_set_new(merging->shards, shard_of(receipt), json_true());
-    merging->skipped += json_text_is(receipt, "verdict", "skipped");
-    if (!json_is_true(json_object_get(receipt, "complete")))
-        lack(&merging->run.unfinished,
-             arena_printf(arena, "shard %s did not finish", shard_of(receipt)), "run it again");
-    else if (json_text_is(receipt, "verdict", "skipped") ||
-             (json_text_is(receipt, "verdict", "inconclusive") &&
-              !has_inconclusive_target(receipt) &&
-              !text_starts(json_text(receipt, "reason"), "no target was run")))
-        lack(&merging->run.shortfall, why, json_text(receipt, "fix"));
-    join_add(&merging->join, receipt, ORDER_BESIDE);
+    strings_add(arena, &merging->runs, receipt->run);
+    strings_add(arena, &merging->shards, shard_of(receipt));
+    merging->skipped += verdict.name == VERDICT_SKIPPED;
+    if (!receipt->complete)
+        keep_first(&merging->run.unfinished,
+                   arena_printf(arena, "shard %s did not finish", shard_of(receipt)),
+                   "run it again");
+    else if (verdict.name == VERDICT_SKIPPED || has_own_shortfall(receipt))
+        keep_first(&merging->run.shortfall,
+                   arena_printf(arena, "shard %s: %s", shard_of(receipt), verdict.why.reason),
+                   verdict.why.fix);
+    join_add(arena, merging->joined, receipt, ORDER_BESIDE);
 }
 
 static void take_state(struct merging *merging, const char *typed) {
     struct arena *arena = merging->arena;
     const char *inner = path_join(arena, typed, ".fuzzgate"),
                *state = path_is_folder(inner) ? inner : typed;
-    json_t *receipt = last_receipt(state), *part = json_object();
-    const char *foreign = foreignness(merging, receipt);
-    json_put_text(part, "state", typed);
-    json_put_text(part, "run", receipt ? json_text(receipt, "run") : NULL);
-    json_put_text(part, "shard", receipt ? shard_of(receipt) : NULL);
-    json_put_text(part, "verdict", foreign ? "not-counted" : json_text(receipt, "verdict"));
-    json_put_text(part, "reason", foreign ? foreign : json_text(receipt, "reason"));
-    json_array_append_new(merging->parts, part);
+    const struct receipt *receipt = last_receipt(arena, state);
+    const char *foreign = why_not_counted(merging, receipt);
+    *LIST_PUSH(arena, &merging->joined->parts) = (struct merged_part){
+        typed, receipt ? receipt->run : NULL, receipt ? shard_of(receipt) : NULL,
+        foreign ? "not-counted" : verdict_names[receipt->verdict.name],
+        foreign ? foreign : receipt->verdict.why.reason};
     if (foreign)
-        lack(&merging->run.unfinished, arena_printf(arena, "%s %s", typed, foreign),
-             "run that shard again, on this commit, and pass its state folder");
-    else if (!json_object_get(merging->runs, json_text(receipt, "run")))
+        keep_first(&merging->run.unfinished, arena_printf(arena, "%s %s", typed, foreign),
+                   "run that shard again, on this commit, and pass its state folder");
+    else if (!strings_contain(merging->runs, receipt->run))
         count_receipt(merging, receipt);
     if (path_is_folder(state) &&
-        strcmp(path_absolute(arena, state),
-               path_absolute(arena, merging->ledger->project->state)) != 0) {
-        transfer_findings(merging->ledger, state,
-                          foreign ? NULL : json_object_get(receipt, "findings"));
+        strcmp(path_absolute(arena, state), path_absolute(arena, merging->state)) != 0) {
+        transfer_findings(merging->store, state,
+                          foreign ? (struct findings){0} : receipt->findings);
         struct error error;
-        ledger_note(merging->ledger,
-                    corpus_copy_all(state, merging->ledger->project->state, &error), &error);
+        finding_store_note(merging->store, corpus_copy_all(state, merging->state, &error), &error);
     }
-    json_decref(receipt);
 }
 
-static void find_missing(struct merging *merging) {
+static void find_missing(struct arena *arena, struct merging *merging) {
     struct strings missing = {0};
-    for (uint64_t i = 1; i <= merging->count && missing.count < MAX_NAMED_SHARDS; i++) {
-        const char *shard = arena_printf(merging->arena, "%llu/%llu", (unsigned long long)i,
-                                         (unsigned long long)merging->count);
-        if (!json_object_get(merging->shards, shard))
-            strings_add(merging->arena, &missing, shard);
+    uint64_t count = merging->first ? shard_count(merging->first) : 0;
+    for (uint64_t i = 1; i <= count && missing.count < MAX_NAMED_SHARDS; i++) {
+        const char *shard = arena_printf(arena, "%" PRIu64 "/%" PRIu64, i, count);
+        if (!strings_contain(merging->shards, shard))
+            strings_add(arena, &missing, shard);
     }
     if (missing.count)
-        lack(&merging->run.unfinished,
-             arena_printf(merging->arena, "missing shard%s: %s%s", plural(missing.count),
-                          strings_join(merging->arena, missing, ", "),
-                          missing.count == MAX_NAMED_SHARDS ? " and perhaps more" : ""),
-             "run what is missing, and pass the state folders of all");
+        keep_first(&merging->run.unfinished,
+                   arena_printf(arena, "missing shard%s: %s%s", plural(missing.count),
+                                strings_join(arena, missing, ", "),
+                                missing.count == MAX_NAMED_SHARDS ? " and perhaps more" : ""),
+                   "run what is missing, and pass the state folders of all");
 }
 
 /* The same parts give the same id. */
-static const char *id_of(struct merging *merging) {
+static const char *id_of(struct arena *arena, const struct receipt *joined) {
     struct strings runs = {0};
-    const json_t *part;
-    JSON_EACH(part, merging->parts)
-        if (!strings_contain(runs, json_text(part, "run")))
-            strings_add(merging->arena, &runs, json_text(part, "run"));
+    FOR_EACH(part, joined->parts)
+        strings_add_once(arena, &runs, or_empty(part->run));
     strings_sort(&runs);
-    return arena_printf(merging->arena, "%.*s-m%.5s", RUN_ID_TIME_BYTES,
+    return arena_printf(arena, "%.*s-m%.5s", RUN_ID_TIME_BYTES,
                         *runs.items[runs.count - 1] ? runs.items[runs.count - 1] : "0",
-                        digest_sha1(bytes_of(strings_join(merging->arena, runs, " "))).hex);
+                        digest_sha1(bytes_of(strings_join(arena, runs, " "))).hex);
 }
 
 static void recount_corpora(struct merging *merging) {
-    for (void *at = json_object_iter(merging->join.targets); at;
-         at = json_object_iter_next(merging->join.targets, at)) {
-        struct arena arena = {0};
+    FOR_EACH(target, merging->joined->targets) {
+        SCOPED(arena) scratch = {0};
         struct strings files = {0};
-        json_t *target = json_object_iter_value(at);
-        const char *folder = arena_printf(&arena, "%s/corpus/%s", merging->ledger->project->state,
-                                          json_text(target, "name"));
-        if (json_object_get(target, "corpus") &&
-            folder_names(&arena, folder, &files, &(struct error){0})) {
-            json_put_count(target, "corpus", files.count);
-            json_put_text(target, "corpus_dir", folder);
+        const char *folder =
+            arena_printf(merging->arena, "%s/corpus/%s", merging->state, target->result.name);
+        if (target->has_corpus && folder_names(&scratch, folder, &files, &(struct error){0})) {
+            target->corpus = files.count;
+            target->corpus_dir = folder;
         }
-        arena_release(&arena);
     }
 }
 
-json_t *merge_states(struct ledger *ledger, struct strings states) {
-    struct merging merging = {ledger,        &ledger->project->arena, join_open(""),
-                              json_object(), json_object(),           json_array()};
+struct receipt *merge_states(struct finding_store *store, struct strings states) {
+    struct arena *arena = &store->project->arena;
+    struct receipt *receipt = join_open(arena, "");
+    struct merging merging = {store, arena, store->project->state, receipt};
     for (size_t i = 0; i < states.count; i++)
         take_state(&merging, states.items[i]);
-    find_missing(&merging);
+    find_missing(arena, &merging);
     recount_corpora(&merging);
-    if (events_interrupt() || ledger->failed)
-        lack(&merging.run.unfinished,
-             ledger->failed ? ledger->failure.message : "the merge was interrupted", "merge again");
-    if (merging.skipped && merging.skipped == json_object_size(merging.runs))
-        merging.run.skipped = json_text(merging.first, "reason");
-    json_t *receipt = merging.join.receipt;
-    json_put_text(receipt, "run", id_of(&merging));
-    json_object_del(json_object_get(receipt, "scope"), "shard");
-    json_object_set_new(receipt, "complete", json_boolean(!merging.run.unfinished.reason));
-    json_object_set_new(receipt, "parts", merging.parts);
-    join_close(&merging.join, &ledger->project->config, merging.run);
-    transfer_paths(ledger, json_object_get(receipt, "findings"));
-    ledger_put_run(ledger, receipt);
-    json_decref(merging.runs);
-    json_decref(merging.shards);
+    if (events_interrupt() || store->failed)
+        keep_first(&merging.run.unfinished,
+                   store->failed ? store->failure.message : "the merge was interrupted",
+                   "merge again");
+    if (merging.skipped && merging.skipped == merging.runs.count)
+        merging.run.skipped = merging.first->verdict.why.reason;
+    receipt->run = id_of(arena, receipt);
+    receipt->scope.shard = NULL;
+    receipt->complete = !merging.run.unfinished.reason;
+    receipt_conclude(arena, receipt, &store->project->config, merging.run);
+    transfer_paths(arena, store, receipt->findings);
+    receipt_store(store, receipt);
     return receipt;
 }

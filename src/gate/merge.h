@@ -1,12 +1,8 @@
-/* Joins the states of shards: their corpora, their findings, and the receipts of their last runs.
- */
-#ifndef FUZZGATE_GATE_MERGE_H
-#define FUZZGATE_GATE_MERGE_H
+/* Joins the states of shards: their corpora, findings and last receipts. */
+#pragma once
 
-#include "triage/ledger.h"
+#include "core/receipt.h"
+#include "triage/finding_store.h"
 
-/* Stores the joined receipt, and returns a new reference to it. A failure to write is the ledger's.
- */
-json_t *merge_states(struct ledger *ledger, struct strings states);
-
-#endif
+/* Stores the joined receipt, and returns it. A failure to write becomes the findings store's. */
+struct receipt *merge_states(struct finding_store *store, struct strings states);

@@ -1,28 +1,20 @@
 #include "gate/scope.h"
 
 #include "base/files.h"
-#include "base/text.h"
-
-enum bond {
-    BOND_NONE,
-    BOND_POSSIBLE,    /* what the target uses is not known well enough */
-    BOND_UNREACHABLE, /* it compiles the changed functions, but no call leads to them */
-    BOND_CERTAIN,
-};
+#include "config/kind_setup.h"
+#include "coverage/focus.h"
+#include "coverage/kind_measuring.h"
 
 static bool is_own_file(struct arena *arena, const struct target *target, const char *path) {
     const struct suppressions *lists = &target->suppressions;
+    const struct kind_measuring *kind = kind_of(target)->measuring;
     const char *named[] = {target->dict,
-                           target->build,
-                           target->python,
-                           target->model,
                            lists->address,
                            lists->leak,
                            lists->undefined,
                            lists->thread,
                            target_seed_folder(arena, target),
-                           target->command.count ? target->command.items[0] : NULL,
-                           target->kind == KIND_PREBUILT ? target->binary : NULL};
+                           kind->own_file ? kind->own_file(target) : NULL};
     const char *absolute = path_absolute(arena, path);
     for (size_t i = 0; i < LENGTH(named); i++)
         if (named[i] && path_is_within(path_absolute(arena, named[i]), absolute))
@@ -47,128 +39,168 @@ static bool is_in_file(const struct program *program, const struct function *fun
 }
 
 /* A line outside all functions, such as a table's or a macro's, may matter to any of them. */
-static enum bond bond_by_functions(const struct program *program, const struct changed_file *file) {
-    for (const struct hunk *hunk = file->items; hunk < LIST_END(file); hunk++) {
+static enum relevance relevance_by_functions(const struct program *program,
+                                             const struct changed_file *file) {
+    FOR_EACH(hunk, *file) {
         bool inside = false;
-        for (size_t i = 0; i < program->functions.count; i++) {
-            const struct function *function = &program->functions.items[i];
+        FOR_EACH(function, program->functions) {
             if (!is_in_file(program, function, file->path) || !touches(function, *hunk))
                 continue;
             if (function->reachable)
-                return BOND_CERTAIN;
+                return RELEVANCE_CERTAIN;
             inside |= hunk->first >= function->start.line &&
                       hunk->first + (hunk->count ? hunk->count - 1 : 1) <= function->last_line;
         }
         if (!inside)
-            return BOND_CERTAIN;
+            return RELEVANCE_CERTAIN;
     }
-    return file->count ? BOND_UNREACHABLE : BOND_CERTAIN;
+    return file->count ? RELEVANCE_UNREACHABLE : RELEVANCE_CERTAIN;
 }
 
-static enum bond bond_of(struct arena *arena, const struct entrant *entrant,
-                         const struct changed_file *file) {
-    const struct target *target = entrant->target;
-    const struct gauge *gauge = entrant->gauge;
-    const char *path = file->path, *absolute = path_absolute(arena, path);
+/* What a target's build for coverage used outside the system's folders. Each path is there as it
+ * was spelt and without its links, because a change may be to either. */
+static struct reads reads_of(struct arena *arena, const struct coverage_run *coverage_run) {
+    struct reads all = coverage_run ? build_reads(arena, &coverage_run->build) : (struct reads){0};
+    struct reads own = {.complete = all.complete};
+    FOR_EACH(read, all) {
+        if (path_is_system(read->path))
+            continue;
+        *LIST_PUSH(arena, &own) = (struct read){path_absolute(arena, read->path), read->use};
+        *LIST_PUSH(arena, &own) = (struct read){path_real(arena, read->path), read->use};
+    }
+    return own;
+}
+
+/* A changed path is a folder where it is a link or a submodule. A file that comes or goes matters
+ * to a build that listed its folder. */
+static bool was_used(struct arena *arena, const struct reads *reads,
+                     const struct changed_file *file) {
+    const char *path = path_absolute(arena, file->path), *folder = path_folder(arena, path);
+    bool comes_or_goes = file->is_new || !path_exists(path);
+    FOR_EACH(read, *reads)
+        if (path_is_within(path, read->path) ||
+            (comes_or_goes && read->use == USE_LISTED && strcmp(read->path, folder) == 0))
+            return true;
+    return false;
+}
+
+/* `coverage_run` is NULL if the target has no build for coverage. */
+static enum relevance relevance_of(struct arena *arena, const struct target *target,
+                                   const struct coverage_run *coverage_run,
+                                   const struct reads *reads, const struct changed_file *file) {
+    const struct kind_measuring *kind = kind_of(target)->measuring;
+    const char *path = file->path;
     if (is_own_file(arena, target, path))
-        return BOND_CERTAIN;
-    if (!gauge || gauge->build.obstacle.reason)
-        return target->paths.count && target_is_opaque(target) ? BOND_NONE : BOND_POSSIBLE;
-    const struct build *build = &gauge->build;
-    bool is_c = is_code(path) && !text_ends(path, ".rs") && !text_ends(path, ".go") &&
-                !text_ends(path, ".py");
-    if (target->kind == KIND_PYTHON)
-        return text_ends(path, ".py")                     ? BOND_CERTAIN
-               : is_code(path) && !text_ends(path, ".go") ? BOND_POSSIBLE
-                                                          : BOND_NONE;
-    if (target->kind == KIND_GO)
-        return !build->files_read.count                                            ? BOND_POSSIBLE
-               : !strings_contain(build->files_read, path_folder(arena, absolute)) ? BOND_NONE
-               : text_ends(path, ".go")                                            ? BOND_CERTAIN
-                                                                                   : BOND_POSSIBLE;
-    if (strings_contain(gauge->program.files, path))
-        return source_language(path) == LANGUAGE_NONE ? BOND_CERTAIN
-                                                      : bond_by_functions(&gauge->program, file);
-    if (build->files_read.count)
-        return strings_contain(build->files_read, absolute) ? BOND_CERTAIN : BOND_NONE;
-    /* A file of macros or constants leaves no trace in the program. */
-    if (target->kind == KIND_CARGO)
-        return is_c || (text_ends(path, ".rs") && !file_mentions(path, "fuzz_target!"))
-                   ? BOND_POSSIBLE
-                   : BOND_NONE;
-    return is_c && source_language(path) == LANGUAGE_NONE ? BOND_POSSIBLE : BOND_NONE;
+        return RELEVANCE_CERTAIN;
+    if (!coverage_run || coverage_run->build.blocker.reason)
+        return target->paths.count && !target_is_built_here(target) ? RELEVANCE_NONE
+                                                                    : RELEVANCE_POSSIBLE;
+    if (strings_contain(coverage_run->program.files, path))
+        return source_language(path) == LANGUAGE_NONE
+                   ? RELEVANCE_CERTAIN
+                   : relevance_by_functions(&coverage_run->program, file);
+    struct changed_input input = {path, was_used(arena, reads, file), RELEVANCE_NONE};
+    if (input.was_read || !reads->complete ||
+        (!path_exists(path) && patterns_match(target->sources, path)))
+        input.usual = RELEVANCE_POSSIBLE;
+    return kind->relevance ? kind->relevance(arena, &coverage_run->build, input) : input.usual;
 }
 
 void scope_select(struct gate *gate) {
-    struct arena *arena = &gate->project->arena, scratch = {0};
+    struct arena *arena = &gate->project->arena;
     const struct change *change = &gate->change;
-    enum bond *bonds = arena_take(arena, (gate->count + 1) * sizeof *bonds);
-    const char **compiled = (const char **)arena_take(arena, (gate->count + 1) * sizeof *compiled);
+    SCOPED(arena) scratch = {0};
+    struct {
+        struct reads reads;
+        enum relevance level; /* of the present file */
+        const char *compiled; /* a changed file that it compiles, and does not call */
+    } *uses = arena_take(&scratch, (gate->count + 1) * sizeof *uses);
+    for (size_t i = 0; change->count && i < gate->count; i++)
+        uses[i].reads = reads_of(&scratch, gate->items[i].coverage_run);
     gate->whole =
         change->count ? NULL : arena_printf(arena, "nothing differs from %s", change->base);
-    for (const struct changed_file *file = change->items; file < LIST_END(change) && !gate->whole;
-         file++) {
-        enum bond strongest = BOND_NONE;
+    FOR_EACH(file, *change) {
+        SCOPED(arena) paths = {0};
+        enum relevance strongest = RELEVANCE_NONE;
         for (size_t i = 0; i < gate->count; i++) {
-            bonds[i] =
-                gate->items[i].absence ? BOND_NONE : bond_of(&scratch, &gate->items[i], file);
-            strongest = bonds[i] > strongest ? bonds[i] : strongest;
+            const struct target_run *run = &gate->items[i];
+            if (!run->absence)
+                uses[i].level =
+                    relevance_of(&paths, run->target, run->coverage_run, &uses[i].reads, file);
+            strongest = uses[i].level > strongest ? uses[i].level : strongest;
         }
-        arena_release(&scratch);
-        if (strongest < BOND_UNREACHABLE)
+        if (strongest < RELEVANCE_UNREACHABLE) {
             gate->whole = arena_printf(arena, "%s maps to no target", file->path);
-        /* Where no call seems to lead to the change, those that compile it get their chance. */
+            break;
+        }
+        /* If no target seems to call the changed code, all that compile it are selected. */
         for (size_t i = 0; i < gate->count; i++) {
-            struct entrant *entrant = &gate->items[i];
-            if (bonds[i] == BOND_UNREACHABLE && strongest == BOND_CERTAIN)
-                compiled[i] = file->path;
-            else if (bonds[i] && !entrant->selection)
-                entrant->selection = arena_printf(
-                    arena, "it %s %s", bonds[i] == BOND_POSSIBLE ? "may use" : "uses", file->path);
+            struct target_run *run = &gate->items[i];
+            if (uses[i].level == RELEVANCE_UNREACHABLE && strongest == RELEVANCE_CERTAIN)
+                uses[i].compiled = file->path;
+            else if (uses[i].level && !run->selection)
+                run->selection = arena_printf(
+                    arena, "it %s %s", uses[i].level == RELEVANCE_POSSIBLE ? "may use" : "uses",
+                    file->path);
         }
     }
     for (size_t i = 0; i < gate->count; i++) {
-        struct entrant *entrant = &gate->items[i];
+        struct target_run *run = &gate->items[i];
         if (gate->whole)
-            entrant->selection = NULL;
-        else if (!entrant->absence && !entrant->selection)
-            entrant->absence = compiled[i] ? arena_printf(arena,
-                                                          "not selected: it compiles %s, but no "
-                                                          "call leads to the changed functions",
-                                                          compiled[i])
-                                           : "not selected: it uses none of the changed files";
+            run->selection = NULL;
+        else if (!run->absence && !run->selection)
+            run->absence = uses[i].compiled ? arena_printf(arena,
+                                                           "not selected: it compiles %s, but no "
+                                                           "call leads to the changed functions",
+                                                           uses[i].compiled)
+                                            : "not selected: it uses none of the changed files";
     }
 }
 
-static void focus_entrant(struct gate *gate, struct entrant *entrant) {
-    struct arena *arena = &gate->project->arena;
-    const struct program *program = &entrant->gauge->program;
+/* What was removed is marked by the lines that follow it. */
+static struct changed_lines lines_of_hunk(const char *path, struct hunk hunk) {
+    const uint32_t lines_after_removal = 3;
+    return (struct changed_lines){path, hunk.first,
+                                  hunk.first + (hunk.count ? hunk.count - 1 : lines_after_removal),
+                                  FOCUS_LINE};
+}
+
+static void focus_build(struct arena *arena, const struct change *change,
+                        const struct program *program, struct build *build) {
     struct {
-        struct line_span *items;
+        struct changed_lines *items;
         size_t count, capacity;
-    } spans = {0};
-    for (const struct changed_file *file = gate->change.items; file < LIST_END(&gate->change);
-         file++)
-        for (size_t i = 0; i < program->functions.count; i++) {
-            const struct function *function = &program->functions.items[i];
+    } changes = {0};
+    FOR_EACH(file, *change)
+        FOR_EACH(function, program->functions) {
+            struct changed_lines whole = {file->path, function->start.line, function->last_line,
+                                          file->is_new ? FOCUS_LINE : FOCUS_FUNCTION};
+            if (!is_in_file(program, function, file->path))
+                continue;
             bool changed = file->is_new;
-            for (size_t h = 0; h < file->count; h++)
-                changed |= touches(function, file->items[h]);
-            if (changed && is_in_file(program, function, file->path))
-                *LIST_PUSH(arena, &spans) =
-                    (struct line_span){file->path, function->start.line, function->last_line};
+            FOR_EACH(hunk, *file)
+                if (touches(function, *hunk)) {
+                    *LIST_PUSH(arena, &changes) = lines_of_hunk(file->path, *hunk);
+                    changed = true;
+                }
+            if (changed)
+                *LIST_PUSH(arena, &changes) = whole;
         }
-    for (size_t i = 0; spans.count && i < entrant->build.variant_count; i++) {
-        struct variant *variant = &entrant->build.variants[i];
+    for (size_t i = 0; changes.count && i < build->variant_count; i++) {
+        struct variant *variant = &build->variants[i];
         struct program built;
-        if (program_open(&built, variant->binary, entrant->build.folder, false, &(struct error){0}))
-            variant->focus = graph_counters_of(arena, &built, spans.items, spans.count);
+        struct graph graph;
+        if (program_open(&built, variant->binary, build->folder, false, &(struct error){0})) {
+            graph_build(&graph, &built);
+            variant->focus = focus_map_of(arena, &built, &graph, changes.items, changes.count);
+        }
         program_close(&built);
     }
 }
 
 void scope_focus(struct gate *gate) {
-    for (struct entrant *entrant = gate->items; entrant < LIST_END(gate); entrant++)
-        if (entrant_is_fit(entrant) && entrant->gauge && entrant_has(entrant, &native_driver))
-            focus_entrant(gate, entrant);
+    FOR_EACH_FIT(run, gate)
+        if (run->coverage_run && target_run_engine(run, &native_driver))
+            focus_build(&gate->project->arena, &gate->change, &run->coverage_run->program,
+                        &run->build);
 }

@@ -1,13 +1,10 @@
 /* Which targets a change concerns, and which of their code. */
-#ifndef FUZZGATE_GATE_SCOPE_H
-#define FUZZGATE_GATE_SCOPE_H
+#pragma once
 
-#include "gate/gate.h"
+#include "gate/run.h"
 
-/* Gives each target that the change cannot affect its absence. The gauges have to be open. */
+/* Deselects the targets that the change cannot affect. The builds for coverage must exist. */
 void scope_select(struct gate *gate);
 
 /* Marks the counters of the changed functions in each target's builds. */
 void scope_focus(struct gate *gate);
-
-#endif

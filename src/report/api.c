@@ -1,34 +1,17 @@
 #include "report/api.h"
 
-#include "base/events.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "os/events.h"
 
 #include <stdlib.h>
 #include <time.h>
 
 enum { MAX_TRIES = 4, MAX_WAITS = 6, MAX_REDIRECTS = 3, PAGE_ITEMS = 100, MAX_PAGES = 200 };
 
-static const double request_seconds = 30, first_pause = 0.5, unsaid_wait = 60;
+static const double request_seconds = 30, first_pause = 0.5, usual_wait = 60;
 
-bool api_open(struct api *api, struct error *error) {
-    api->requests = json_array();
-    if (!url_is_private(api->url)) {
-        error_usage(error, "the API's address '%s' is not https", api->url);
-        return error_hint(error, "a token is sent in the clear only to this machine");
-    }
-    if (api->credential && strpbrk(api->credential, "\r\n"))
-        return error_refuse(error, "set the variable to the token alone",
-                            "the token has a line break in it");
-    return api->dry || http_open(api->arena, &api->curl, error);
-}
-
-void api_close(struct api *api) {
-    http_close(api->curl);
-    json_decref(api->requests);
-}
-
-/* The seconds that a rate limit asks for; below 0 if the response is none. */
+/* The seconds that a rate limit asks for; below 0 if the response is no rate limit. */
 static double wait_asked(struct arena *arena, const struct response *response) {
     const char *after = response_header(arena, response, "retry-after"),
                *reset = response_header(arena, response, "x-ratelimit-reset"),
@@ -36,12 +19,12 @@ static double wait_asked(struct arena *arena, const struct response *response) {
     bool spent = left && strcmp(left, "0") == 0;
     if (response->status != 429 &&
         (response->status != 403 ||
-         (!after && !spent && !strcasestr(buffer_text(&response->body), "rate limit"))))
+         (!after && !spent && !strcasestr(response->body, "rate limit"))))
         return -1;
     if (after && *after >= '0' && *after <= '9')
         return strtod(after, NULL);
-    return reset && (spent || !left) ? later(0, strtod(reset, NULL) - (double)time(NULL)) + 1
-                                     : unsaid_wait;
+    return reset && (spent || !left) ? fmax(0, strtod(reset, NULL) - (double)time(NULL)) + 1
+                                     : usual_wait;
 }
 
 /* False if the deadline or an interrupt would come first. */
@@ -54,16 +37,15 @@ static bool pause_for(const struct api *api, double seconds) {
 
 static enum reply explain(const struct api *api, const char *method, const char *path,
                           const struct response *response, struct error *error) {
-    json_t *answer = json_loads(buffer_text(&response->body), 0, NULL);
+    json_auto_t *answer = json_loads(response->body, 0, NULL);
     char *said = arena_printf(api->arena, "%.200s", json_text(answer, "message"));
     const char *token = api->credential ? strrchr(api->credential, ' ') + 1 : "";
     for (char *at; *token && (at = strstr(said, token));)
         memset(at, *token == '*' ? 'x' : '*', strlen(token));
-    json_decref(answer);
     if (response->status)
         error_set(error, "%s %s was answered with %ld %s", method, path, response->status, said);
     else
-        error_set(error, "%s %s%s failed: %s", method, api->url, path, response->failure);
+        error_set(error, "%s %s%s failed: %s", method, api->url, path, response->body);
     double wait = wait_asked(api->arena, response);
     if (wait >= 0)
         error_hint(error,
@@ -86,15 +68,16 @@ enum reply api_send(struct api *api, const char *method, const char *path, json_
                     json_t **answer, struct error *error) {
     const char *url = arena_printf(api->arena, "%s%s", api->url, path);
     char *text = body ? json_dumps(body, JSON_COMPACT) : NULL;
-    struct response response = {.status = 200};
+    struct response response = {200, "", ""};
     struct strings headers = {0};
     STRINGS_ADD(api->arena, &headers, api->credential);
     strings_add_array(api->arena, &headers, api->headers);
     json_array_append_new(api->requests, json_pack("{s:s, s:o, s:o*}", "method", method, "url",
                                                    json_from_bytes(bytes_of(url)), "body", body));
     for (int tries = 0, waits = 0, redirects = 0; !api->dry;) {
-        http_exchange(api->curl, method, url, headers, text,
-                      later(1, earlier(request_seconds, api->deadline - now())), &response);
+        double seconds = fmax(1, fmin(request_seconds, api->deadline - now()));
+        response = http_exchange(
+            api->arena, &(struct http_request){api->program, method, url, headers, text, seconds});
         const char *moved =
             response.status / 100 == 3 ? response_header(api->arena, &response, "location") : NULL;
         double wait = wait_asked(api->arena, &response);
@@ -112,11 +95,7 @@ enum reply api_send(struct api *api, const char *method, const char *path, json_
     const char *links = response_header(api->arena, &response, "link");
     api->has_next_page = links && strstr(links, "rel=\"next\"");
     if (answer)
-        *answer = reply == REPLY_DONE ? json_loadb(buffer_text(&response.body), response.body.size,
-                                                   JSON_ALLOW_NUL, NULL)
-                                      : NULL;
-    buffer_release(&response.headers);
-    buffer_release(&response.body);
+        *answer = reply == REPLY_DONE ? json_loads(response.body, JSON_ALLOW_NUL, NULL) : NULL;
     free(text);
     return reply;
 }
@@ -125,21 +104,19 @@ enum reply api_list(struct api *api, const char *path, const char *key, json_t *
                     struct error *error) {
     *items = json_array();
     for (int page = 1; page <= MAX_PAGES; page++) {
-        json_t *answer;
-        enum reply reply = api_send(api, "GET",
-                                    arena_printf(api->arena, "%s%cper_page=%d&page=%d", path,
-                                                 strchr(path, '?') ? '&' : '?', PAGE_ITEMS, page),
-                                    NULL, &answer, error);
+        json_auto_t *answer = NULL;
+        const char *paged = arena_printf(api->arena, "%s%cper_page=%d&page=%d", path,
+                                         strchr(path, '?') ? '&' : '?', PAGE_ITEMS, page);
+        enum reply reply = api_send(api, "GET", paged, NULL, &answer, error);
         json_t *list = key ? json_object_get(answer, key) : answer;
         size_t count = json_array_size(list);
-        /* Taken for empty, it would lead to a second comment or check. */
+        /* Reading this answer as an empty list would create a second comment or check. */
         if (reply == REPLY_DONE && !json_is_array(list) && !api->dry) {
             error_set(error, "GET %s was not answered with a list", path);
             error_hint(error, "check the API's address");
             reply = REPLY_FAILED;
         }
         json_array_extend(*items, list);
-        json_decref(answer);
         if (reply != REPLY_DONE || (count < PAGE_ITEMS && !(count && api->has_next_page)))
             return reply;
     }

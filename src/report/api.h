@@ -1,10 +1,9 @@
-/* A forge's JSON API over libcurl: paging, rate limits and bounded retries. The token goes only to
+/* A forge's JSON API: paging, rate limits and bounded retries. The token goes only to
  * the host of the API's address. */
-#ifndef FUZZGATE_REPORT_API_H
-#define FUZZGATE_REPORT_API_H
+#pragma once
 
-#include "base/http.h"
 #include "base/json.h"
+#include "os/http.h"
 
 struct api {
     struct arena *arena;
@@ -12,10 +11,10 @@ struct api {
     const char *credential;     /* a whole header line */
     const char *const *headers; /* more, up to a NULL */
     double deadline;
-    bool dry;           /* nothing is sent, and every list is empty */
-    json_t *requests;   /* all that were made, or would be */
-    bool has_next_page; /* as the last answer said */
-    struct curl *curl;
+    bool dry;            /* nothing is sent, and every list is empty */
+    json_t *requests;    /* the caller's array, for all that were made or would be */
+    bool has_next_page;  /* as the last answer said */
+    const char *program; /* that makes the requests */
 };
 
 enum reply {
@@ -24,10 +23,6 @@ enum reply {
     REPLY_UNSURE,  /* a write failed in a way that may have let it through */
     REPLY_FAILED,
 };
-
-/* Refuses an address that would send the token in the clear to another machine. */
-MUST_USE bool api_open(struct api *api, struct error *error);
-void api_close(struct api *api);
 
 /* Takes over `body`. `answer`, which may be NULL, gets a new reference. */
 enum reply api_send(struct api *api, const char *method, const char *path, json_t *body,
@@ -40,5 +35,3 @@ enum reply api_list(struct api *api, const char *path, const char *key, json_t *
 /* Runs `step`, which reads before it writes, again while its write was unsure. */
 enum reply api_settle(struct api *api, enum reply (*step)(void *context, struct error *error),
                       void *context, struct error *error);
-
-#endif

@@ -1,25 +1,22 @@
-/* The ledger comment, which several gates share. Only our row, our hop lines and the decision are
- * ours to change. */
-#ifndef FUZZGATE_REPORT_COMMENT_H
-#define FUZZGATE_REPORT_COMMENT_H
+/* The ledger: one comment on a pull request, which several gates share. We change only our row, our
+ * lines of its hop log, our warning and the decision. */
+#pragma once
 
-#include "report/api.h"
+#include "report/forges.h"
 
 enum { COMMENT_MAX_BYTES = 65535 };
 
 /* Where a forge keeps a request's comments. */
 struct thread {
-    struct api *api;
-    const json_t *receipt;
+    struct publication *publication;
     const char *list_path;               /* new ones are posted there too */
     const char *edit_method, *edit_path; /* the comment's id follows the path */
     const char *outcome;                 /* created, updated or unchanged */
+    bool wrote;                          /* in the last attempt */
 };
 
-/* A step for `api_settle`, whose context is the thread. */
-enum reply comment_publish(void *context, struct error *error);
+enum reply comment_publish(struct thread *thread, struct error *error);
 
-/* `body` with the run put in. False if it would not fit. */
-MUST_USE bool comment_update(const char *body, const json_t *receipt, struct buffer *out);
-
-#endif
+/* `body` with the run put in. False if it would not fit. A job with a `name` has its own row. */
+MUST_USE bool comment_update(const char *body, const struct receipt *receipt, const char *name,
+                             struct buffer *out);

@@ -2,116 +2,134 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "report/grid.h"
+#include "base/units.h"
+#include "report/page.h"
 
 #include <inttypes.h>
 
-enum { STORY_FRAMES = 12 };
-
-bool finding_fails(const json_t *finding) {
-    return json_text_is(finding, "status", "new") || json_text_is(finding, "status", "unconfirmed");
+const char *count_text(struct arena *arena, uint64_t count) {
+    return arena_printf(arena, "%" PRIu64, count);
 }
 
-struct spot spot_in_repository(struct arena *arena, const json_t *receipt, const char *file,
+const char *place_text(struct arena *arena, const char *file, uint64_t line) {
+    return arena_printf(arena, "%s:%" PRIu64, or_empty(file), line);
+}
+
+const char *finding_title(struct arena *arena, const struct finding *finding) {
+    return arena_printf(arena, "%s %s finding %s", finding_status_names[finding->status],
+                        or_empty(class_names[finding->class]), finding->crash.id);
+}
+
+struct strings other_warnings(struct arena *arena, const struct receipt *receipt) {
+    struct strings others = {0};
+    FOR_EACH(warning, receipt->warnings)
+        if (!strings_contain(receipt->weakenings, *warning))
+            strings_add(arena, &others, *warning);
+    return others;
+}
+
+struct findings failing_first(struct arena *arena, const struct receipt *receipt) {
+    struct findings sorted = {0};
+    for (int failing = 1; failing >= 0; failing--)
+        FOR_EACH(finding, receipt->findings)
+            if (finding_fails(*finding) == failing)
+                *LIST_PUSH(arena, &sorted) = *finding;
+    return sorted;
+}
+
+int name_width(const struct receipt *receipt, int least) {
+    FOR_EACH(target, receipt->targets)
+        least = widen(least, target->result.name);
+    return least;
+}
+
+const char *dispositions_text(struct arena *arena, const struct target_receipt *target) {
+    static const char *const names[DISPOSITION_COUNT] = {"finding", "repeat", "flaky", "unchecked"};
+    const struct books *books = &target->result.books;
+    struct strings parts = {0};
+    for (size_t i = 0; target->lists_proofs && i < DISPOSITION_COUNT; i++)
+        if (books->counts[i])
+            STRINGS_PRINTF(arena, &parts, "%" PRIu64 " %s%s", books->counts[i], names[i],
+                           i <= DISPOSITION_REPEAT ? plural(books->counts[i]) : "");
+    return parts.count ? arena_printf(arena, "%" PRIu64 " observed: %s", books->observed,
+                                      strings_join(arena, parts, ", "))
+                       : "";
+}
+
+const char *risk_text(struct arena *arena, const struct target_receipt *target) {
+    struct residual_risk risk = target->risk;
+    if (!(risk.per_input > 1e-18) || target->verdict.name != VERDICT_PASS)
+        return NULL;
+    const char *odds = arena_printf(arena, "about 1 more input in %s would reach a new edge",
+                                    label_count((uint64_t)(1 / risk.per_input)).text);
+    return arena_printf(
+        arena, "%s: %s",
+        risk.saturated ? "saturated, so more time would add little" : "more time would pay", odds);
+}
+
+struct strings proof_remarks(struct arena *arena, const struct target_receipt *target) {
+    struct strings remarks = {0}, said = {0};
+    const char *crashes = dispositions_text(arena, target), *risk = risk_text(arena, target);
+    if (risk)
+        strings_add(arena, &remarks, risk);
+    if (*crashes)
+        STRINGS_PRINTF(arena, &remarks, "crashes: %s", crashes);
+    if (!target->lists_proofs || target->verdict.name != VERDICT_INCONCLUSIVE)
+        return remarks;
+    strings_add(arena, &said, target->verdict.why.reason);
+    for (size_t i = 0; i < PROOF_COUNT; i++) {
+        const struct proof *proof = &target->result.proofs.of[i];
+        if (proof->state != PROOF_LACKING || strings_contain(said, proof->why.reason))
+            continue;
+        strings_add(arena, &said, proof->why.reason);
+        STRINGS_PRINTF(arena, &remarks, "also lacks %s: %s", proof_names[i], proof->why.reason);
+    }
+    return remarks;
+}
+
+struct spot spot_in_repository(struct arena *arena, const struct receipt *receipt, const char *file,
                                uint64_t line) {
     static const char top[] = "/top";
-    const char *path = path_absolute(
-        arena, arena_printf(arena, "%s/%s/%s", top, json_text(receipt, "folder"), file));
+    const char *path =
+        path_absolute(arena, arena_printf(arena, "%s/%s/%s", top, or_empty(receipt->folder), file));
     bool inside = *file && *file != '/' && path_relative(top, path) != path;
     return (struct spot){inside ? path_relative(top, path) : NULL, line ? line : 1};
 }
 
-struct spot finding_spot(struct arena *arena, const json_t *receipt, const json_t *finding) {
-    const json_t *item;
-    JSON_EACH(item, json_object_get(finding, "frames")) {
-        struct spot spot =
-            spot_in_repository(arena, receipt, json_text(item, "file"), json_count(item, "line"));
+struct spot finding_spot(struct arena *arena, const struct receipt *receipt,
+                         const struct finding *finding) {
+    FOR_EACH(frame, finding->details.frames) {
+        struct spot spot = spot_in_repository(arena, receipt, or_empty(frame->file), frame->line);
         if (spot.path)
             return spot;
     }
-    JSON_EACH(item, json_object_get(receipt, "targets"))
-        if (json_text_is(item, "name", json_text(finding, "target")))
-            break;
-    struct spot spot = spot_in_repository(arena, receipt, json_text(receipt, "config"),
-                                          json_count(item, "config_line"));
+    const struct target_receipt *target = receipt_target(receipt, or_empty(finding->target));
+    struct spot spot = spot_in_repository(arena, receipt, or_empty(receipt->config),
+                                          target ? target->config_line : 0);
     return spot.path ? spot : spot_in_repository(arena, receipt, "fuzzgate.yaml", 1);
 }
 
-static void add_line(struct buffer *story, const char *line) {
-    buffer_add_text(story, story->size ? "\n" : "");
-    escape_terminal(story, bytes_of(line), false);
-}
-
-const char *finding_story(struct arena *arena, const json_t *finding) {
-    struct buffer story = {0};
-    const json_t *frame;
-    add_line(&story, json_text(finding, "summary"));
-    JSON_EACH(frame, json_object_get(finding, "frames"))
-        if (frame_index < STORY_FRAMES)
-            add_line(&story, arena_printf(arena, "  %s %s %s:%" PRIu64, frame_index ? "from" : "at",
-                                          json_text(frame, "function"), json_text(frame, "file"),
-                                          json_count(frame, "line")));
-    JSON_EACH(frame, json_object_get(finding, "trace"))
-        add_line(&story, arena_printf(arena, "  %s", json_string_value(frame)));
-    struct page replies = {0};
-    grid_put(&replies, 2, grid_of_comparison(arena, finding));
-    if (replies.text.size)
-        buffer_printf(&story, "\n%.*s", (int)replies.text.size - 1, replies.text.data);
-    buffer_release(&replies.text);
-    if (json_object_get(finding, "reproduce"))
-        add_line(&story, arena_printf(arena, "reproduce: %s", json_text(finding, "reproduce")));
-    if (json_object_get(finding, "input_base64"))
-        add_line(&story,
-                 arena_printf(arena, "input, as base64: %s", json_text(finding, "input_base64")));
-    const char *text = arena_copy(arena, buffer_view(&story));
-    buffer_release(&story);
-    return text;
-}
-
-struct gaps unreached_gaps(struct arena *arena, const json_t *coverage) {
+struct gaps unreached_gaps(struct arena *arena, const struct coverage_summary *coverage) {
     struct gaps gaps = {0};
-    const json_t *item;
-    JSON_EACH(item, json_object_get(json_object_get(coverage, "changed"), "unreached")) {
+    if (!coverage || !coverage->changed)
+        return gaps;
+    FOR_EACH(item, coverage->changed->unreached) {
         struct gap *last = gaps.count ? &gaps.items[gaps.count - 1] : NULL;
-        uint64_t line = json_count(item, "line");
-        if (last && last->last + 1 == line && json_text_is(item, "file", last->file))
-            last->last = line;
+        if (last && last->last + 1 == item->line && strcmp(or_empty(item->file), last->file) == 0)
+            last->last = item->line;
         else
-            *LIST_PUSH(arena, &gaps) = (struct gap){json_text(item, "file"), line, line};
+            *LIST_PUSH(arena, &gaps) = (struct gap){or_empty(item->file), item->line, item->line};
     }
     return gaps;
 }
 
 const char *gap_text(struct arena *arena, struct gap gap) {
-    const char *text = arena_printf(arena, "%s:%" PRIu64, gap.file, gap.first);
+    const char *text = place_text(arena, gap.file, gap.first);
     return gap.last > gap.first ? arena_printf(arena, "%s-%" PRIu64, text, gap.last) : text;
 }
 
-const char *share_text(struct arena *arena, const json_t *counts) {
-    uint64_t covered = json_count(counts, "covered"), total = json_count(counts, "total");
-    return total ? arena_printf(arena, "%" PRIu64 " of %" PRIu64 " (%" PRIu64 "%%)", covered, total,
-                                covered * 100 / total)
-                 : "none";
-}
-
-void receipt_redact(json_t *receipt) {
-    static const char *const harmless[] = {
-        "id",       "targets",    "target", "class",           "status", "base",
-        "decision", "reproduced", "tries",  "seconds_to_find", NULL};
-    json_t *item, *value;
-    const char *key;
-    void *next;
-    JSON_EACH(item, json_object_get(receipt, "findings")) {
-        json_object_foreach_safe(item, next, key, value) if (text_index(key, harmless) < 0)
-            json_object_del(item, key);
-        json_put_text(item, "summary", "its details are left out");
-    }
-    JSON_EACH(item, json_object_get(receipt, "targets")) {
-        json_object_del(item, "output");
-        json_object_del(json_object_get(item, "coverage"), "output");
-    }
-    json_object_del(json_object_get(receipt, "coverage"), "files");
-    json_object_del(receipt, "reports");
-    json_object_del(json_object_get(receipt, "audit"), "rejected");
-    json_object_set_new(receipt, "redacted", json_true());
+const char *share_text(struct arena *arena, struct share share) {
+    return share.total ? arena_printf(arena, "%" PRIu64 " of %" PRIu64 " (%" PRIu64 "%%)",
+                                      share.covered, share.total, share.covered * 100 / share.total)
+                       : "none";
 }

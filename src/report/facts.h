@@ -1,11 +1,35 @@
 /* What several reports read from a receipt. */
-#ifndef FUZZGATE_REPORT_FACTS_H
-#define FUZZGATE_REPORT_FACTS_H
+#pragma once
 
-#include "base/json.h"
+#include "core/receipt.h"
 
-/* Whether the finding fails the gate. */
-bool finding_fails(const json_t *finding);
+#define WEAKENINGS_HEADING "This change weakens the fuzzing gate"
+
+/* The warnings that are not weakenings, which every report lists apart. */
+struct strings other_warnings(struct arena *arena, const struct receipt *receipt);
+
+/* Its findings, with those that fail the gate first. */
+struct findings failing_first(struct arena *arena, const struct receipt *receipt);
+
+/* The length of its longest target name, or `least`. */
+int name_width(const struct receipt *receipt, int least);
+
+const char *count_text(struct arena *arena, uint64_t count);
+/* "src/row.c:12" */
+const char *place_text(struct arena *arena, const char *file, uint64_t line);
+/* "new memory finding 3f9a01c2d4" */
+const char *finding_title(struct arena *arena, const struct finding *finding);
+
+/* "9 observed: 1 finding, 8 repeats"; empty if none was observed. */
+const char *dispositions_text(struct arena *arena, const struct target_receipt *target);
+
+/* Whether more time would pay, and the residual risk. NULL without an estimate, and unless the
+ * target passed: a failure or a missing proof comes first. */
+const char *risk_text(struct arena *arena, const struct target_receipt *target);
+
+/* What a short report adds to the target's reason: its residual risk, its crashes, and the other
+ * proofs it lacks. */
+struct strings proof_remarks(struct arena *arena, const struct target_receipt *target);
 
 /* Relative to the repository's top. */
 struct spot {
@@ -13,13 +37,11 @@ struct spot {
     uint64_t line;
 };
 
-struct spot spot_in_repository(struct arena *arena, const json_t *receipt, const char *file,
+struct spot spot_in_repository(struct arena *arena, const struct receipt *receipt, const char *file,
                                uint64_t line);
 /* The finding's first frame in the repository, or else its target in the configuration. */
-struct spot finding_spot(struct arena *arena, const json_t *receipt, const json_t *finding);
-
-/* Its summary, frames, trace and command, as plain lines. */
-const char *finding_story(struct arena *arena, const json_t *finding);
+struct spot finding_spot(struct arena *arena, const struct receipt *receipt,
+                         const struct finding *finding);
 
 /* The changed lines that no input reached, with neighbours joined. */
 struct gaps {
@@ -29,14 +51,9 @@ struct gaps {
     } *items;
     size_t count, capacity;
 };
-struct gaps unreached_gaps(struct arena *arena, const json_t *coverage);
+struct gaps unreached_gaps(struct arena *arena, const struct coverage_summary *coverage);
 /* "src/row.c:12-14" */
 const char *gap_text(struct arena *arena, struct gap gap);
 
-/* "12 of 20 (60%)", from `covered` and `total`. */
-const char *share_text(struct arena *arena, const json_t *counts);
-
-/* Removes all that would help to reproduce a finding: stacks, sources, inputs and output. */
-void receipt_redact(json_t *receipt);
-
-#endif
+/* "12 of 20 (60%)" */
+const char *share_text(struct arena *arena, struct share share);

@@ -1,40 +1,44 @@
-/* The ledger as a note on a merge request. */
+
 #include "base/text.h"
 #include "report/comment.h"
-#include "report/forges.h"
 
 #include <inttypes.h>
 
-bool gitlab_publish(struct publication *publication, struct error *error) {
-    static const char *const no_headers[] = {NULL};
-    struct api *api = &publication->api;
-    struct arena *arena = api->arena;
-    const char *url = given_or_set(api->url, "CI_API_V4_URL"),
-               *number = given_or_set(NULL, "CI_MERGE_REQUEST_IID");
-    api->url = url ? url : "https://gitlab.com/api/v4";
-    api->headers = no_headers;
-    api->credential =
-        publication->token ? arena_printf(arena, "PRIVATE-TOKEN: %s", publication->token) : NULL;
+static bool publish(struct publication *publication, struct error *error) {
+    struct arena *arena = publication->api.arena;
+    const char *number = given_or_set(NULL, "CI_MERGE_REQUEST_IID");
     publication->repository = given_or_set(publication->repository, "CI_MERGE_REQUEST_PROJECT_ID");
     if (!publication->request && number)
         publication->request = bytes_number(bytes_of(number), 10);
-    if (!publication->request) {
-        error_usage(error, "the merge request is not known");
-        return error_hint(error, "run in a merge request pipeline, or give --pr NUMBER");
+    /* A branch pipeline lists its requests as PROJECT!NUMBER, with commas. */
+    const char *open = given_or_set(NULL, "CI_OPEN_MERGE_REQUESTS");
+    if (!publication->request && open && strchr(open, '!')) {
+        publication->request = bytes_number(bytes_after(bytes_of(open), "!"), 10);
+        if (!publication->repository)
+            publication->repository = arena_copy(arena, bytes_until(bytes_of(open), "!"));
     }
-    if (!publication_open(publication, "GITLAB_TOKEN", "CI_PROJECT_ID", error))
-        return publication->token || !publication->repository
-                   ? false
-                   : error_hint(
-                         error,
-                         "it needs a token with the api scope: CI_JOB_TOKEN cannot write notes");
+    if (!publication->request)
+        return error_refuse(
+            error, "run in a pipeline of a merge request or of its branch, or give --pr NUMBER",
+            "the merge request is not known");
+    if (!publication_open(publication, &gitlab_forge, error))
+        return false;
     const char *notes =
         arena_printf(arena, "/projects/%s/merge_requests/%" PRIu64 "/notes",
                      url_quote(arena, publication->repository, false), publication->request);
-    struct thread thread = {api, publication->receipt, arena_printf(arena, "%s?sort=asc", notes),
-                            "PUT", notes};
-    if (api_settle(api, comment_publish, &thread, error) != REPLY_DONE)
+    struct thread thread = {publication, arena_printf(arena, "%s?sort=asc", notes), "PUT", notes};
+    if (comment_publish(&thread, error) != REPLY_DONE)
         return false;
     json_put_text(publication->outcomes, "note", thread.outcome);
     return true;
 }
+
+const struct forge gitlab_forge = {
+    .url_variable = "CI_API_V4_URL",
+    .usual_url = "https://gitlab.com/api/v4",
+    .repository_variable = "CI_PROJECT_ID",
+    .token_variable = "GITLAB_TOKEN",
+    .token_header = "PRIVATE-TOKEN:",
+    .token_fix = "it needs a token with the api scope: CI_JOB_TOKEN cannot write notes",
+    .headers = (const char *const[]){NULL},
+    .publish = publish};

@@ -1,137 +1,146 @@
 #include "report/grid.h"
 
-#include "base/text.h"
+#include "base/units.h"
+#include "report/facts.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { PAGE_COLUMNS = 100, LEAST_CELL = 24, MAX_COLUMNS = 32, MAX_CELL_LINES = 12 };
 
 #define ROW(arena, grid, ...)                                                                      \
     strings_add_array(arena, LIST_PUSH(arena, grid), (const char *[]){__VA_ARGS__, NULL})
 
-static const char *count_text(struct arena *arena, const json_t *row, const char *key) {
-    return json_object_get(row, key) ? arena_printf(arena, "%" PRIu64, json_count(row, key)) : "";
+/* A grid that has only its headings is left out. */
+static void add_grid(struct arena *arena, struct grids *grids, struct grid grid) {
+    if (grid.count > 1)
+        *LIST_PUSH(arena, grids) = grid;
 }
 
-static const char *real_text(struct arena *arena, const json_t *row, const char *key) {
-    return json_object_get(row, key) ? arena_printf(arena, "%g", json_seconds(row, key)) : "";
+static const char *real_text(struct arena *arena, double number) {
+    return isfinite(number) ? arena_printf(arena, "%g", number) : "";
 }
 
-static struct grid grid_of_stats(struct arena *arena, const json_t *rows) {
+static struct grid grid_of_stats(struct arena *arena, const struct target_metrics *own) {
     struct grid grid = {.numbers = 0x3e};
-    const json_t *row;
-    bool actions = json_object_get(json_array_get(rows, 0), "misses");
+    bool actions = own->stats.count && own->stats.items->is_action;
     ROW(arena, &grid, actions ? "action" : "counter", "sent", "accepted", "rate",
         actions ? "misses" : NULL, "let through", "");
-    JSON_EACH(row, rows) {
-        const json_t *misses = json_object_get(row, "misses");
-        uint64_t sent = json_count(row, "sent"), accepted = json_count(row, "accepted"),
-                 least = json_count(row, "min_accepted");
-        ROW(arena, &grid, json_text(row, "name"), count_text(arena, row, "sent"),
-            count_text(arena, row, "accepted"),
+    FOR_EACH(row, own->stats) {
+        uint64_t sent = row->counts.sent, accepted = row->counts.accepted;
+        ROW(arena, &grid, row->name, count_text(arena, sent), count_text(arena, accepted),
             sent ? arena_printf(
                        arena, "%d%%",
                        (int)(100 * (double)(accepted < sent ? accepted : sent) / (double)sent))
                  : "",
-            actions ? count_text(arena, misses, "sent") : NULL,
-            count_text(arena, misses, "accepted"),
-            json_object_get(row, "held") ? arena_printf(arena, "held: %s", json_text(row, "held"))
-            : accepted < least           ? arena_printf(arena, "needs %" PRIu64, least)
-                                         : "");
+            actions ? count_text(arena, row->misses.sent) : NULL,
+            count_text(arena, row->misses.accepted),
+            row->held ? arena_printf(arena, "held: %s", row->held)
+            : accepted < row->min_accepted
+                ? arena_printf(arena, "needs %" PRIu64, row->min_accepted)
+                : "");
     }
     return grid;
 }
 
-struct grids grids_of_target(struct arena *arena, const json_t *target) {
+struct grids grids_of_target(struct arena *arena, const struct target_receipt *target) {
     struct grids grids = {0};
-    const json_t *row;
-    if (json_array_size(json_object_get(target, "stats")))
-        *LIST_PUSH(arena, &grids) = grid_of_stats(arena, json_object_get(target, "stats"));
+    add_grid(arena, &grids, grid_of_stats(arena, &target->own));
     struct grid metrics = {.numbers = 0x3e}, marks = {.numbers = 2};
     ROW(arena, &metrics, "metric", "reported", "lowest", "highest", "min", "max");
-    JSON_EACH(row, json_object_get(target, "metrics"))
-        ROW(arena, &metrics, json_text(row, "name"), count_text(arena, row, "reported"),
-            real_text(arena, row, "lowest"), real_text(arena, row, "highest"),
-            real_text(arena, row, "min"), real_text(arena, row, "max"));
+    FOR_EACH(row, target->own.metrics)
+        ROW(arena, &metrics, row->name, count_text(arena, row->reported),
+            real_text(arena, row->lowest), real_text(arena, row->highest),
+            real_text(arena, row->min), real_text(arena, row->max));
     ROW(arena, &marks, "mark", "reached");
-    JSON_EACH(row, json_object_get(target, "marks"))
-        ROW(arena, &marks, json_text(row, "name"), count_text(arena, row, "reached"));
-    if (metrics.count > 1)
-        *LIST_PUSH(arena, &grids) = metrics;
-    if (marks.count > 1)
-        *LIST_PUSH(arena, &grids) = marks;
+    FOR_EACH(row, target->own.marks)
+        ROW(arena, &marks, row->name, count_text(arena, row->reached));
+    add_grid(arena, &grids, metrics);
+    add_grid(arena, &grids, marks);
     return grids;
 }
 
-static struct grid grid_of_arms(struct arena *arena, const json_t *arms) {
+struct grids grids_of_means(struct arena *arena, const struct target_receipt *target) {
+    struct grids grids = {0};
+    struct grid grid = {.numbers = 6};
+    ROW(arena, &grid, "", "executions", "kept");
+    FOR_EACH(row, target->means)
+        ROW(arena, &grid, row->name, arena_printf(arena, "%s", label_count(row->executions).text),
+            arena_printf(arena, "%s", label_count(row->kept).text));
+    add_grid(arena, &grids, grid);
+    return grids;
+}
+
+static const char *judged_text(struct arena *arena, const struct arm_result *arm, bool known,
+                               uint64_t count) {
+    return arena_printf(arena, "%s%s", arm->is_lower_bound ? "at least " : "",
+                        known ? count_text(arena, count) : "");
+}
+
+static struct grid grid_of_arms(struct arena *arena, const struct receipt *receipt) {
     struct grid grid = {.numbers = 0x1fe};
-    const json_t *arm;
     ROW(arena, &grid, "arm", "seconds", "calls", "tokens", "branches", "lines", "findings",
         "inputs", "not judged");
-    JSON_EACH(arm, arms) {
-        const char *floor = json_is_true(json_object_get(arm, "floor")) ? "at least " : "";
-        ROW(arena, &grid, json_text(arm, "name"),
-            arena_printf(arena, "%.1f", json_seconds(arm, "seconds")),
-            count_text(arena, arm, "calls"), count_text(arena, arm, "tokens"),
-            arena_printf(arena, "%s%s", floor, count_text(arena, arm, "branches")),
-            arena_printf(arena, "%s%s", floor, count_text(arena, arm, "lines")),
-            arena_printf(arena, "%s%s", floor, count_text(arena, arm, "findings")),
-            count_text(arena, arm, "inputs"), count_text(arena, arm, "not_judged"));
-    }
+    FOR_EACH(arm, receipt->arms)
+        ROW(arena, &grid, arm->name, arena_printf(arena, "%.1f", arm->seconds),
+            count_text(arena, arm->calls), count_text(arena, arm->tokens),
+            judged_text(arena, arm, arm->has_branches, arm->branches),
+            judged_text(arena, arm, arm->has_lines, arm->lines),
+            judged_text(arena, arm, arm->judged, arm->findings),
+            arm->judged ? count_text(arena, arm->inputs) : "",
+            arm->judged ? count_text(arena, arm->not_judged) : "");
     return grid;
 }
 
-struct grids grids_of_audit(struct arena *arena, const json_t *receipt) {
-    const json_t *audit = json_object_get(receipt, "audit"), *report;
+struct grids grids_of_audit(struct arena *arena, const struct receipt *receipt) {
+    const struct audit_metrics *audit = receipt->audit;
     struct grids grids = {0};
-    struct grid figures = {.numbers = 0xff}, reports = {0};
+    struct grid counts = {.numbers = 0xff}, reports = {0};
     struct strings failures = {0};
-    const char *key;
-    json_t *count;
     if (!audit)
         return grids;
-    json_object_foreach(json_object_get(audit, "replies"), key, count)
-        if (json_integer_value(count) && strcmp(key, "usable") != 0)
-            strings_add(arena, &failures,
-                        arena_printf(arena, "%lld %s", json_integer_value(count), key));
-    if (json_object_get(audit, "stopped_because"))
-        strings_add(arena, &failures, json_text(audit, "stopped_because"));
-    ROW(arena, &figures, "calls", "usable", "tokens", "proposals", "kept", "crashing", "words",
+    for (size_t i = ENDING_USABLE + 1; i < ENDING_COUNT; i++)
+        if (audit->replies[i])
+            STRINGS_PRINTF(arena, &failures, "%" PRIu64 " %s", audit->replies[i], ending_names[i]);
+    if (audit->stopped_because)
+        strings_add(arena, &failures, audit->stopped_because);
+    ROW(arena, &counts, "calls", "usable", "tokens", "proposals", "kept", "crashing", "words",
         "rejected", "");
-    ROW(arena, &figures, count_text(arena, audit, "calls"),
-        count_text(arena, json_object_get(audit, "replies"), "usable"),
-        count_text(arena, audit, "tokens"), count_text(arena, audit, "proposals"),
-        count_text(arena, audit, "kept"), count_text(arena, audit, "crashing"),
-        count_text(arena, audit, "words"), count_text(arena, audit, "rejections"),
-        strings_join(arena, failures, ", "));
-    *LIST_PUSH(arena, &grids) = figures;
-    ROW(arena, &reports, "place", "report (unverified, model-labelled)", "finding there");
-    JSON_EACH(report, json_object_get(receipt, "reports"))
-        ROW(arena, &reports,
-            arena_printf(arena, "%s:%" PRIu64, json_text(report, "file"),
-                         json_count(report, "line")),
-            json_text(report, "text"), json_text(report, "finding"));
-    if (reports.count > 1)
-        *LIST_PUSH(arena, &grids) = reports;
-    if (json_object_get(receipt, "arms"))
-        *LIST_PUSH(arena, &grids) = grid_of_arms(arena, json_object_get(receipt, "arms"));
+    ROW(arena, &counts, count_text(arena, audit->calls),
+        count_text(arena, audit->replies[ENDING_USABLE]), count_text(arena, audit->tokens),
+        count_text(arena, audit->proposals), count_text(arena, audit->kept),
+        count_text(arena, audit->crashing), count_text(arena, audit->words),
+        count_text(arena, audit->rejections), strings_join(arena, failures, ", "));
+    add_grid(arena, &grids, counts);
+    ROW(arena, &reports, "id", "state", "place", "report (unverified, model-labelled)",
+        "finding there");
+    FOR_EACH(report, receipt->reports)
+        ROW(arena, &reports, report->id, report_state_names[report->state],
+            place_text(arena, report->file, report->line),
+            report->state == REPORT_UNREVIEWED ? "the next audit reviews it"
+                                               : or_empty(report->text),
+            or_empty(report->finding));
+    add_grid(arena, &grids, reports);
+    add_grid(arena, &grids, grid_of_arms(arena, receipt));
     return grids;
 }
 
-struct grid grid_of_comparison(struct arena *arena, const json_t *finding) {
-    static const char *const keys[] = {"name", "status", "output", "reply", "state"};
-    const json_t *comparison = json_object_get(finding, "comparison"),
-                 *sides = json_object_get(comparison, "sides"), *side;
+static const char *side_text(const struct compared_side *side, size_t row) {
+    return (const char *[]){side->name, side->status, side->output, side->reply, side->state}[row];
+}
+
+struct grid grid_of_comparison(struct arena *arena, const struct finding *finding) {
+    const struct comparison_of_sides *comparison = &finding->details.comparison;
+    const char *at = *or_empty(comparison->at) ? comparison->at : NULL,
+               *labels[] = {"", "status", at ? at : "output", "reply", at ? at : "state"};
     struct grid grid = {0};
-    for (size_t k = 0; k < LENGTH(keys); k++) {
-        if (!json_object_get(json_array_get(sides, 0), keys[k]))
+    for (size_t i = 0; comparison->sides.count && i < LENGTH(labels); i++) {
+        if (!side_text(comparison->sides.items, i))
             continue;
-        bool placed = *json_text(comparison, "at") &&
-                      (k + 1 == LENGTH(keys) || strcmp(keys[k], "output") == 0);
         struct strings *row = LIST_PUSH(arena, &grid);
-        strings_add(arena, row, placed ? json_text(comparison, "at") : k ? keys[k] : "");
-        JSON_EACH(side, sides)
-            strings_add(arena, row, json_text(side, keys[k]));
+        strings_add(arena, row, labels[i]);
+        FOR_EACH(side, comparison->sides)
+            strings_add(arena, row, or_empty(side_text(side, i)));
     }
     return grid;
 }
@@ -148,7 +157,7 @@ static struct bytes take_line(const char **rest, size_t most) {
     return line;
 }
 
-/* The widest column gives way first. */
+/* Narrows the widest column until all fit. */
 static void fit(size_t *widths, size_t count, size_t room) {
     for (;;) {
         size_t total = 0, widest = 0;

@@ -1,257 +1,226 @@
 /* One page with no script and nothing to fetch. */
-#include "report/html.h"
-
 #include "base/text.h"
 #include "base/units.h"
 #include "report/facts.h"
 #include "report/finding.h"
-#include "report/formats.h"
 #include "report/grid.h"
-
-#include <inttypes.h>
+#include "report/html_coverage.h"
 
 /* The text of share/report.css, which the build embeds. */
 extern const char report_css[];
 
-void html_put(struct html *html, const char *before, const char *text, const char *after) {
-    buffer_add_text(html->out, before);
-    escape_markup(html->out, text, true);
-    buffer_add_text(html->out, after);
+static void put_optional(struct page *page, const char *markup, const char *text) {
+    if (text && *text)
+        MARKUP(page, markup, text);
 }
 
-const char *html_tone(const char *word) {
-    static const char *const tones[] = {"pass",  "fail", "inconclusive", "new", "unconfirmed",
-                                        "flaky", NULL};
-    return text_index(word, tones) >= 0 ? word : "skipped";
+static void put_figure(struct page *page, const char *name, const char *value) {
+    if (*value)
+        MARKUP(page, "<div><dt>{}</dt><dd>{}</dd></div>\n", name, value);
 }
 
-void html_source_line(struct html *html, const char *style, uint64_t number, const char *text) {
-    buffer_printf(html->out, "<span class=\"%s\"><i>%" PRIu64 "</i>", style, number);
-    html_put(html, "", text, "</span>");
+static void put_weakenings(struct page *page, struct strings weakenings) {
+    if (!weakenings.count)
+        return;
+    MARKUP(page, "<aside class=\"card inconclusive\">\n<h3 class=\"alert\">{}</h3>\n<ul>\n",
+           WEAKENINGS_HEADING);
+    FOR_EACH(weakening, weakenings)
+        MARKUP(page, "<li>{}</li>\n", *weakening);
+    buffer_add_text(&page->text, "</ul>\n</aside>\n");
 }
 
-static void put_optional(struct html *html, const char *before, const char *text,
-                         const char *after) {
-    if (*text)
-        html_put(html, before, text, after);
+static void put_verdict(struct page *page, const struct receipt *receipt) {
+    const struct changed_coverage *changed = receipt->coverage ? receipt->coverage->changed : NULL;
+    struct arena *arena = &page->arena;
+    struct verdict verdict = receipt->verdict;
+    struct strings warnings = other_warnings(arena, receipt);
+    uint64_t executions = receipt_executions(receipt);
+    MARKUP(page, "<header class=\"card {}\">\n<h1>{}</h1>\n<p class=\"lead\">{}</p>\n",
+           html_tone(verdict.name), verdict_names[verdict.name], verdict.why.reason);
+    put_optional(page, "<p><b>Fix:</b> {}</p>\n", verdict.why.fix);
+    MARKUP(page, "<p class=\"faint\">{}</p>\n", receipt->claim);
+    FOR_EACH(warning, warnings)
+        MARKUP(page, "<p class=\"flaky\"><span class=\"tag\">Warning:</span> {}</p>\n", *warning);
+    MARKUP(page, "<dl class=\"figures\">\n<div><dt>Time</dt><dd>{} of {}</dd></div>\n",
+           label_duration(receipt->seconds.used).text, label_duration(receipt->seconds.box).text);
+    put_figure(page, "Executions", executions ? label_count(executions).text : "");
+    put_figure(page, "Changed lines reached",
+               changed && changed->lines.total ? share_text(arena, changed->lines) : "");
+    put_figure(page, "Commit",
+               arena_printf(arena, "%.10s%s", or_empty(receipt->commit),
+                            receipt->dirty ? ", edited" : ""));
+    put_figure(page, "Next", receipt->next);
+    buffer_add_text(&page->text, "</dl>\n</header>\n");
 }
 
-static void put_figure(struct html *html, const char *name, const char *value) {
-    if (*value) {
-        html_put(html, "<div><dt>", name, "</dt>");
-        html_put(html, "<dd>", value, "</dd></div>\n");
-    }
-}
-
-static void put_verdict(struct html *html) {
-    const json_t *receipt = html->receipt, *seconds = json_object_get(receipt, "seconds"), *item;
-    const json_t *changed = json_object_get(json_object_get(receipt, "coverage"), "changed");
-    struct arena *arena = &html->arena;
-    uint64_t executions = 0;
-    JSON_EACH(item, json_object_get(receipt, "targets"))
-        executions += json_count(item, "executions");
-    buffer_printf(html->out, "<header class=\"card %s\">\n",
-                  html_tone(json_text(receipt, "verdict")));
-    html_put(html, "<h1>", json_text(receipt, "verdict"), "</h1>\n");
-    html_put(html, "<p class=\"lead\">", json_text(receipt, "reason"), "</p>\n");
-    put_optional(html, "<p><b>Fix:</b> ", json_text(receipt, "fix"), "</p>\n");
-    html_put(html, "<p class=\"faint\">", json_text(receipt, "claim"), "</p>\n");
-    JSON_EACH(item, json_object_get(receipt, "warnings"))
-        html_put(html, "<p class=\"flaky\"><span class=\"tag\">Warning:</span> ",
-                 json_string_value(item), "</p>\n");
-    buffer_add_text(html->out, "<dl class=\"figures\">\n");
-    put_figure(html, "Time",
-               arena_printf(arena, "%s of %s", label_duration(json_seconds(seconds, "used")).text,
-                            label_duration(json_seconds(seconds, "box")).text));
-    put_figure(html, "Executions", executions ? label_count(executions).text : "");
-    put_figure(html, "Changed lines reached",
-               json_count(changed, "total") ? share_text(arena, changed) : "");
-    put_figure(html, "Commit",
-               arena_printf(arena, "%.10s%s", json_text(receipt, "commit"),
-                            json_is_true(json_object_get(receipt, "dirty")) ? ", edited" : ""));
-    put_figure(html, "Next", json_text(receipt, "next"));
-    buffer_add_text(html->out, "</dl>\n</header>\n");
-}
-
-static void put_grid(struct html *html, const char *style, struct grid grid) {
+static void put_grid(struct page *page, const char *style, struct grid grid) {
     for (size_t r = 0; r < grid.count; r++) {
-        if (r == 0)
-            buffer_printf(html->out, "<div class=\"scroll\"><table class=\"%s\">\n", style);
-        buffer_add_text(html->out, "<tr>");
-        for (size_t c = 0; c < grid.items[r].count; c++) {
-            buffer_printf(html->out, "<t%c%s>", r ? 'd' : 'h',
-                          grid.numbers >> c & 1 ? " class=\"number\"" : "");
-            html_put(html, "", grid.items[r].items[c], r ? "</td>" : "</th>");
-        }
-        buffer_add_text(html->out, r + 1 < grid.count ? "</tr>\n" : "</tr>\n</table></div>\n");
+        MARKUP(page, r ? "<tr>" : "<div class=\"scroll\"><table class=\"{}\">\n<tr>", style);
+        for (size_t c = 0; c < grid.items[r].count; c++)
+            MARKUP(page, grid.numbers >> c & 1 ? "<{} class=\"number\">{}</{}>" : "<{}>{}</{}>",
+                   r ? "td" : "th", grid.items[r].items[c], r ? "td" : "th");
+        buffer_add_text(&page->text, r + 1 < grid.count ? "</tr>\n" : "</tr>\n</table></div>\n");
     }
 }
 
-static void put_input(struct html *html, const json_t *finding) {
-    struct buffer input = {0};
-    struct page dump = {0};
-    put_optional(html, "<h4>Input, as the harness sees it</h4><pre>",
-                 json_text(finding, "input_debug"), "</pre>\n");
-    const json_t *trace = json_object_get(finding, "trace"), *step;
-    JSON_EACH(step, trace)
-        html_put(html, step_index ? "\n" : "<h4>Trace</h4><pre>", json_string_value(step),
-                 step_index + 1 == json_array_size(trace) ? "</pre>\n" : "");
-    put_grid(html, "sides", grid_of_comparison(&html->arena, finding));
-    if (!trace && json_object_get(finding, "input_base64") &&
-        base64_decode(&input, json_text(finding, "input_base64"))) {
+static void put_input(struct page *page, const struct finding *finding) {
+    const struct finding_details *details = &finding->details;
+    SCOPED(buffer) input = {0};
+    SCOPED(page) dump = {0};
+    put_optional(page, "<h4>Input, as the harness sees it</h4><pre>{}</pre>\n",
+                 details->input_debug);
+    put_optional(page, "<h4>Trace</h4><pre>{}</pre>\n",
+                 strings_join(&page->arena, details->trace, "\n"));
+    put_grid(page, "sides", grid_of_comparison(&page->arena, finding));
+    if (!details->has_trace && finding->input_base64 &&
+        base64_decode(&input, finding->input_base64)) {
         finding_dump(&dump, buffer_view(&input));
-        html_put(html, "<h4>Input, ", label_size(input.size).text, "</h4>");
-        html_put(html, "<pre>", buffer_text(&dump.text), "</pre>\n");
+        MARKUP(page, "<h4>Input, {}</h4><pre>{}</pre>\n", label_size(input.size).text,
+               dump.text.data);
     }
-    put_optional(html, "<h4>Reproduce</h4><pre>", json_text(finding, "reproduce"), "</pre>\n");
-    buffer_release(&input);
-    buffer_release(&dump.text);
+    put_optional(page, "<h4>Reproduce</h4><pre>{}</pre>\n", finding->view.reproduce);
 }
 
-static void put_finding(struct html *html, const json_t *finding) {
-    const json_t *frames = json_object_get(finding, "frames"),
-                 *source = json_object_get(finding, "source"), *item;
-    const json_t *top = json_array_get(frames, 0);
-    struct arena *arena = &html->arena;
-    buffer_printf(html->out, "<article class=\"card %s\">\n",
-                  html_tone(json_text(finding, "status")));
-    html_put(html, "<p class=\"faint\"><span class=\"tag\">", json_text(finding, "status"),
-             "</span>");
-    html_put(html, "",
-             arena_printf(arena, " · %s · %s · %s%s", json_text(finding, "class"),
-                          json_text(finding, "target"), json_text(finding, "id"),
-                          json_text_is(finding, "base", "same") ? " · the base has it too" : ""),
-             "</p>\n");
-    html_put(html, "<h3>", json_text(finding, "summary"), "</h3>\n");
-    put_optional(html, "<p>", json_text(finding, "reason"), "</p>\n");
-    if (source) {
-        html_put(
-            html, "<code>",
-            arena_printf(arena, "%s:%" PRIu64, json_text(top, "file"), json_count(top, "line")),
-            "</code><pre class=\"source\">");
-        JSON_EACH(item, json_object_get(source, "lines")) {
-            uint64_t number = json_count(source, "first_line") + item_index;
-            html_source_line(html, number == json_count(top, "line") ? "faulty" : "", number,
-                             json_string_value(item));
-        }
-        buffer_add_text(html->out, "</pre>\n");
+static void put_finding(struct page *page, const struct finding *finding) {
+    struct source_excerpt source = finding->details.source;
+    const struct frame *top = finding->details.frames.items;
+    const char *status = finding_status_names[finding->status];
+    struct strings stack = {0};
+    struct arena *arena = &page->arena;
+    MARKUP(page, "<article class=\"card {}\">\n",
+           finding->status < FINDING_KNOWN ? status : "skipped");
+    MARKUP(page, "<p class=\"faint\"><span class=\"tag\">{}</span> · {} · {} · {}{}</p>\n", status,
+           class_names[finding->class], finding->target, finding->crash.id,
+           finding->base == BASE_SAME ? " · the base has it too" : "");
+    MARKUP(page, "<h3>{}</h3>\n", finding->summary);
+    put_optional(page, "<p>{}</p>\n", finding->view.reason);
+    if (source.lines.count && top) {
+        MARKUP(page, "<code>{}</code><pre class=\"source\">",
+               place_text(arena, top->file, top->line));
+        for (size_t i = 0; i < source.lines.count; i++)
+            html_source_line(page, source.first_line + i == top->line ? "faulty" : "",
+                             source.first_line + i, source.lines.items[i]);
+        buffer_add_text(&page->text, "</pre>\n");
     }
-    JSON_EACH(item, frames)
-        html_put(html, item_index ? "\n" : "<h4>Stack</h4><pre>",
-                 arena_printf(arena, "%s  %s:%" PRIu64, json_text(item, "function"),
-                              json_text(item, "file"), json_count(item, "line")),
-                 item_index + 1 == json_array_size(frames) ? "</pre>\n" : "");
-    put_input(html, finding);
-    html_put(html, "<p class=\"faint\">", finding_advice(json_text(finding, "class")),
-             "</p>\n</article>\n");
+    FOR_EACH(frame, finding->details.frames)
+        STRINGS_PRINTF(arena, &stack, "%s  %s", frame->function,
+                       place_text(arena, frame->file, frame->line));
+    put_optional(page, "<h4>Stack</h4><pre>{}</pre>\n", strings_join(arena, stack, "\n"));
+    put_optional(page, "<p>{}</p>\n", finding_reach_text(arena, finding));
+    put_input(page, finding);
+    MARKUP(page, "<p class=\"faint\">{}</p>\n</article>\n", finding_advice(finding->class));
 }
 
-static void put_count(struct html *html, const json_t *item, const char *key) {
-    html_put(html, "<td class=\"number\">",
-             json_object_get(item, key) ? label_count(json_count(item, key)).text : "", "</td>");
+static void put_count(struct page *page, bool known, uint64_t count) {
+    MARKUP(page, "<td class=\"number\">{}</td>", known ? label_count(count).text : "");
 }
 
-static void put_targets(struct html *html, const json_t *targets) {
-    const json_t *target, *note;
+static void put_targets(struct page *page, const struct receipt *receipt) {
     buffer_add_text(
-        html->out,
-        "<h2>Targets</h2>\n<div class=\"card "
-        "scroll\"><table>\n<tr><th>Target</th><th>Verdict</th><th>Engine</th><th "
-        "class=\"number\">Executions</th>"
+        &page->text,
+        "<h2>Targets</h2>\n<div class=\"card scroll\"><table>\n<tr><th>Target</th>"
+        "<th>Verdict</th><th>Engine</th><th class=\"number\">Executions</th>"
         "<th class=\"number\">Edges</th><th class=\"number\">Corpus</th><th>Why</th></tr>\n");
-    JSON_EACH(target, targets) {
-        buffer_printf(html->out, "<tr class=\"%s\">", html_tone(json_text(target, "verdict")));
-        html_put(html, "<td><b>", json_text(target, "name"), "</b></td>");
-        html_put(html, "<td class=\"tag\">", json_text(target, "verdict"), "</td>");
-        html_put(html, "<td>", json_text(target, "engine"), "</td>");
-        put_count(html, target, "executions");
-        put_count(html, target, "edges");
-        put_count(html, target, "corpus");
-        html_put(html, "<td class=\"prose\">", json_text(target, "reason"), "");
-        put_optional(html, "<p class=\"faint\">Fix: ", json_text(target, "fix"), "</p>");
-        JSON_EACH(note, json_object_get(target, "notes"))
-            html_put(html, "<p class=\"faint\">", json_string_value(note), "</p>");
-        buffer_add_text(html->out, "</td></tr>\n");
+    FOR_EACH(target, receipt->targets) {
+        MARKUP(page, "<tr class=\"{}\"><td><b>{}</b></td><td class=\"tag\">{}</td><td>{}</td>",
+               html_tone(target->verdict.name), target->result.name,
+               verdict_names[target->verdict.name], target->tools.engine);
+        put_count(page, target->executions, target->executions);
+        put_count(page, target->has_edges, target->edges);
+        put_count(page, target->has_corpus, target->corpus);
+        MARKUP(page, "<td class=\"prose\">{}", target->verdict.why.reason);
+        put_optional(page, "<p class=\"faint\">Fix: {}</p>", target->verdict.why.fix);
+        put_optional(page, "<p class=\"faint\">{}</p>", risk_text(&page->arena, target));
+        FOR_EACH(note, target->notes)
+            MARKUP(page, "<p class=\"faint\">{}</p>", *note);
+        buffer_add_text(&page->text, "</td></tr>\n");
     }
-    buffer_add_text(html->out, "</table></div>\n");
-    JSON_EACH(target, targets)
-        if (*json_text(target, "output")) {
-            html_put(html, "<div class=\"card\"><h4>Output of ", json_text(target, "name"),
-                     "</h4>");
-            html_put(html, "<pre>", json_text(target, "output"), "</pre></div>\n");
-        }
+    buffer_add_text(&page->text, "</table></div>\n");
+    FOR_EACH(target, receipt->targets)
+        if (target->verdict.why.output)
+            MARKUP(page, "<div class=\"card\"><h4>Output of {}</h4><pre>{}</pre></div>\n",
+                   target->result.name, target->verdict.why.output);
 }
 
-static struct grids grids_of_means(struct arena *arena, const json_t *target) {
-    struct grids grids = {0};
-    struct grid grid = {.numbers = 6};
-    const json_t *row;
-    strings_add_array(arena, LIST_PUSH(arena, &grid),
-                      (const char *[]){"", "executions", "kept", NULL});
-    JSON_EACH(row, json_object_get(target, "means"))
-        strings_add_array(
-            arena, LIST_PUSH(arena, &grid),
-            (const char *[]){
-                json_text(row, "name"),
-                arena_printf(arena, "%s", label_count(json_count(row, "executions")).text),
-                arena_printf(arena, "%s", label_count(json_count(row, "kept")).text), NULL});
-    if (grid.count > 1)
-        *LIST_PUSH(arena, &grids) = grid;
-    return grids;
+/* The list is expanded if a proof is lacking. */
+static void put_proofs_of(struct page *page, const struct target_receipt *target) {
+    static const char *const tones[] = {
+        [PROOF_LACKING] = "inconclusive", [PROOF_STAND_IN] = "skipped", [PROOF_HELD] = "pass"};
+    const struct proof *proofs = target->result.proofs.of;
+    int lacking = 0;
+    for (size_t i = 0; i < PROOF_COUNT; i++)
+        lacking += proofs[i].state == PROOF_LACKING;
+    MARKUP(page, "<details{}><summary>{}", lacking ? " open" : "", target->result.name);
+    buffer_printf(&page->text,
+                  "<span class=\"faint\">%d of %d</span></summary><table class=\"grid\">\n",
+                  PROOF_COUNT - lacking, PROOF_COUNT);
+    for (size_t i = 0; i < PROOF_COUNT; i++)
+        MARKUP(page,
+               "<tr class=\"{}\"><td class=\"label\">{}</td><td class=\"label tag\">{}</td>"
+               "<td>{}</td></tr>\n",
+               tones[proofs[i].state], proof_names[i], proof_state_names[proofs[i].state],
+               proofs[i].why.reason);
+    buffer_add_text(&page->text, "</table>");
+    put_optional(page, "<p class=\"faint\">Crashes: {}</p>",
+                 dispositions_text(&page->arena, target));
+    buffer_add_text(&page->text, "</details>\n");
 }
 
-static void put_tables(struct html *html, const char *heading,
-                       struct grids (*grids_of)(struct arena *, const json_t *), bool open) {
-    const json_t *target;
-    bool any = false;
-    JSON_EACH(target, json_object_get(html->receipt, "targets")) {
-        struct grids grids = grids_of(&html->arena, target);
-        if (!grids.count)
-            continue;
-        if (!any)
-            html_put(html, "<h2>", heading, "</h2>\n<div class=\"card\">\n");
-        any = true;
-        html_put(html, open ? "<details open><summary>" : "<details><summary>",
-                 json_text(target, "name"), "</summary>");
-        for (size_t i = 0; i < grids.count; i++)
-            put_grid(html, "grid", grids.items[i]);
-        buffer_add_text(html->out, "</details>\n");
-    }
-    buffer_add_text(html->out, any ? "</div>\n" : "");
+static void put_folded_grids(struct page *page, const char *name, struct grids grids, bool open) {
+    if (!grids.count)
+        return;
+    MARKUP(page, "<details{}><summary>{}</summary>", open ? " open" : "", name);
+    FOR_EACH(grid, grids)
+        put_grid(page, "grid", *grid);
+    buffer_add_text(&page->text, "</details>\n");
 }
 
-void html_write(struct buffer *out, const json_t *receipt) {
-    struct html html = {.out = out, .receipt = receipt};
-    const json_t *findings = json_object_get(receipt, "findings"), *finding;
-    html_put(&html,
-             "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
-             "'unsafe-inline'\">\n"
-             "<meta name=\"viewport\" content=\"width=device-width, "
-             "initial-scale=1\">\n<title>fuzzgate: ",
-             json_text(receipt, "verdict"), "</title>\n");
-    buffer_printf(out, "<style>\n%s</style>\n</head>\n<body>\n", report_css);
-    put_verdict(&html);
-    html_changed_lines(&html);
-    buffer_add_text(out, json_array_size(findings) ? "<h2>Findings</h2>\n" : "");
-    for (int failing = 1; failing >= 0; failing--)
-        JSON_EACH(finding, findings)
-            if (finding_fails(finding) == failing)
-                put_finding(&html, finding);
-    put_targets(&html, json_object_get(receipt, "targets"));
-    put_tables(&html, "What was tested", grids_of_target, true);
-    struct grids audit = grids_of_audit(&html.arena, receipt);
-    for (size_t i = 0; i < audit.count; i++) {
-        buffer_add_text(out, i ? "" : "<h2>Audit</h2>\n<div class=\"card\">\n");
-        put_grid(&html, "grid", audit.items[i]);
-        buffer_add_text(out, i + 1 < audit.count ? "" : "</div>\n");
-    }
-    html_timeline(&html);
-    html_coverage(&html);
-    html_trend(&html);
-    put_tables(&html, "How inputs were made", grids_of_means, false);
-    html_put(&html, "<footer class=\"faint\"><p>fuzzgate run ", json_text(receipt, "run"), "</p>");
-    html_put(&html, "<code>", json_text(receipt, "evidence"),
-             "</code></footer>\n</body>\n</html>\n");
-    arena_release(&html.arena);
+/* Puts a heading and a card around `body`, unless that is empty. Releases `body`. */
+static void put_section(struct page *page, const char *heading, struct page *body) {
+    if (body->text.size)
+        buffer_printf(&page->text, "<h2>%s</h2>\n<div class=\"card\">\n%s</div>\n", heading,
+                      body->text.data);
+    page_release(body);
 }
+
+static void write_html(struct page *page, const struct report *report) {
+    const struct receipt *receipt = report->receipt;
+    struct arena *arena = &page->arena;
+    struct page proofs = {0}, tested = {0}, audit = {0}, means = {0};
+    struct findings findings = failing_first(arena, receipt);
+    struct grids audit_grids = grids_of_audit(arena, receipt);
+    FOR_EACH(target, receipt->targets) {
+        if (target->lists_proofs)
+            put_proofs_of(&proofs, target);
+        put_folded_grids(&tested, target->result.name, grids_of_target(arena, target), true);
+        put_folded_grids(&means, target->result.name, grids_of_means(arena, target), false);
+    }
+    FOR_EACH(grid, audit_grids)
+        put_grid(&audit, "grid", *grid);
+    buffer_printf(&page->text,
+                  "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                  "<meta http-equiv=\"Content-Security-Policy\" "
+                  "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+                  "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                  "<title>fuzzgate: %s</title>\n<style>\n%s</style>\n</head>\n<body>\n",
+                  verdict_names[receipt->verdict.name], report_css);
+    put_weakenings(page, receipt->weakenings);
+    put_verdict(page, receipt);
+    html_changed_lines(page, receipt->coverage);
+    buffer_add_text(&page->text, findings.count ? "<h2>Findings</h2>\n" : "");
+    FOR_EACH(finding, findings)
+        put_finding(page, *finding);
+    put_targets(page, receipt);
+    put_section(page, "Proofs", &proofs);
+    put_section(page, "What was tested", &tested);
+    put_section(page, "Audit", &audit);
+    html_timeline(page, receipt);
+    html_coverage(page, receipt->coverage);
+    html_trend(page, report->history);
+    put_section(page, "How inputs were made", &means);
+    MARKUP(page, "<footer class=\"faint\"><p>fuzzgate run {}</p><code>{}</code></footer>\n",
+           receipt->run, receipt->evidence);
+    buffer_add_text(&page->text, "</body>\n</html>\n");
+}
+
+const struct report_format html_format = {"html", write_html, .needs_history = true};

@@ -1,10 +1,10 @@
-/* The HTML report's plots and annotated source. */
+#include "report/html_coverage.h"
+
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "report/facts.h"
-#include "report/html.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,84 +18,82 @@ enum {
     LEAST_BARS = 12
 };
 
-static void open_plot(struct html *html, const char *heading, uint64_t top) {
+const char *html_tone(enum verdict_name verdict) {
+    return verdict_names[verdict == VERDICT_NOT_RUN ? VERDICT_SKIPPED : verdict];
+}
+
+void html_source_line(struct page *page, const char *style, uint64_t number, const char *text) {
+    buffer_printf(&page->text, "<span class=\"%s\"><i>%" PRIu64 "</i>", style, number);
+    MARKUP(page, "{}</span>", text);
+}
+
+static void open_plot(struct page *page, const char *heading, uint64_t top) {
     buffer_printf(
-        html->out,
+        &page->text,
         "<h2>%s</h2>\n<div class=\"card\"><div class=\"plot\"><div class=\"axis up\"><span>%" PRIu64
         " edges</span><span>0</span></div>\n"
         "<svg viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\" role=\"img\" aria-label=\"%s\">\n",
         heading, top, PLOT_UNITS, PLOT_UNITS, heading);
 }
 
-static void close_plot(struct html *html, const char *left, const char *right) {
-    html_put(html, "</svg><span></span><div class=\"axis\"><span>", left, "</span>");
-    html_put(html, "<span>", right, "</span></div></div>\n");
+static void close_plot(struct page *page, const char *left, const char *right) {
+    MARKUP(page,
+           "</svg><span></span><div class=\"axis\"><span>{}</span><span>{}</span></div></div>\n",
+           left, right);
 }
 
-void html_timeline(struct html *html) {
-    const json_t *targets = json_object_get(html->receipt, "targets"), *target, *point;
-    double used = later(0.001, json_seconds(json_object_get(html->receipt, "seconds"), "used"));
+void html_timeline(struct page *page, const struct receipt *receipt) {
+    double used = fmax(0.001, receipt->seconds.used);
     uint64_t top = 0;
     size_t drawn = 0;
-    JSON_EACH(target, targets)
-        top = json_object_get(target, "timeline") && json_count(target, "edges") > top
-                  ? json_count(target, "edges")
-                  : top;
+    FOR_EACH(target, receipt->targets)
+        top = target->timeline.count && target->edges > top ? target->edges : top;
     if (!top)
         return;
-    open_plot(html, "Coverage over time", top);
-    JSON_EACH(target, targets) {
-        if (!json_object_get(target, "timeline"))
+    open_plot(page, "Coverage over time", top);
+    FOR_EACH(target, receipt->targets) {
+        if (!target->timeline.count)
             continue;
-        buffer_printf(html->out, "<path class=\"s%zu\" d=\"M0 %d", drawn++ % COLOURS, PLOT_UNITS);
-        JSON_EACH(point, json_object_get(target, "timeline"))
-            buffer_printf(html->out, "H%.2fV%.2f",
-                          PLOT_UNITS * json_number_value(json_array_get(point, 0)) / used,
-                          PLOT_UNITS * later(0, 1 - json_number_value(json_array_get(point, 1)) /
-                                                        (double)top));
-        buffer_printf(html->out, "H%d\">", PLOT_UNITS);
-        html_put(html, "<title>", json_text(target, "name"), "</title></path>\n");
+        buffer_printf(&page->text, "<path class=\"s%zu\" d=\"M0 %d", drawn++ % COLOURS, PLOT_UNITS);
+        FOR_EACH(point, target->timeline)
+            buffer_printf(&page->text, "H%.2fV%.2f", PLOT_UNITS * point->seconds / used,
+                          PLOT_UNITS * fmax(0, 1 - (double)point->edges / (double)top));
+        buffer_printf(&page->text, "H%d\">", PLOT_UNITS);
+        MARKUP(page, "<title>{}</title></path>\n", target->result.name);
     }
-    close_plot(html, "0s", label_duration(used).text);
-    buffer_add_text(html->out, "<p class=\"legend\">");
+    close_plot(page, "0s", label_duration(used).text);
+    buffer_add_text(&page->text, "<p class=\"legend\">");
     drawn = 0;
-    JSON_EACH(target, targets)
-        if (json_object_get(target, "timeline"))
-            html_put(
-                html,
-                arena_printf(&html->arena, "<span><b class=\"s%zu\">━</b> ", drawn++ % COLOURS),
-                json_text(target, "name"), "</span> ");
-    buffer_add_text(html->out, "</p></div>\n");
+    FOR_EACH(target, receipt->targets)
+        if (target->timeline.count)
+            MARKUP(page, "<span><b class=\"s{}\">━</b> {}</span> ",
+                   count_text(&page->arena, drawn++ % COLOURS), target->result.name);
+    buffer_add_text(&page->text, "</p></div>\n");
 }
 
-void html_trend(struct html *html) {
-    const json_t *runs = json_object_get(html->receipt, "history"), *run;
-    size_t count = json_array_size(runs), slots = count < LEAST_BARS ? LEAST_BARS : count;
+void html_trend(struct page *page, struct run_history runs) {
+    size_t count = runs.count, slots = count < LEAST_BARS ? LEAST_BARS : count;
     double width = (double)PLOT_UNITS / (double)slots;
     uint64_t top = 1;
-    if (count < 2)
+    FOR_EACH(run, runs)
+        top = run->edges > top ? run->edges : top;
+    if (count < 2 || top == 1)
         return;
-    JSON_EACH(run, runs)
-        top = json_count(run, "edges") > top ? json_count(run, "edges") : top;
-    if (top == 1)
-        return;
-    open_plot(html, "Trend over stored runs", top);
-    JSON_EACH(run, runs) {
-        double height = later(3, PLOT_UNITS * (double)json_count(run, "edges") / (double)top);
-        buffer_printf(html->out,
+    open_plot(page, "Trend over stored runs", top);
+    FOR_EACH(run, runs) {
+        double height = fmax(3, PLOT_UNITS * (double)run->edges / (double)top);
+        buffer_printf(&page->text,
                       "<rect class=\"%s\" x=\"%.2f\" y=\"%.2f\" width=\"%.2f\" height=\"%.2f\">",
-                      html_tone(json_text(run, "verdict")),
-                      ((double)(slots - count + run_index) + 0.15) * width, PLOT_UNITS - height,
-                      0.7 * width, height);
-        html_put(html, "<title>",
-                 arena_printf(&html->arena, "%s %.10s: %s, %" PRIu64 " edges",
-                              json_text(run, "run"), json_text(run, "commit"),
-                              json_text(run, "verdict"), json_count(run, "edges")),
-                 "</title></rect>\n");
+                      html_tone(run->verdict),
+                      ((double)(slots - count + (size_t)(run - runs.items)) + 0.15) * width,
+                      PLOT_UNITS - height, 0.7 * width, height);
+        MARKUP(page, "<title>{} {}: {}, {} edges</title></rect>\n", run->run,
+               arena_printf(&page->arena, "%.10s", run->commit), verdict_names[run->verdict],
+               count_text(&page->arena, run->edges));
     }
-    close_plot(html, "earlier", "this run");
+    close_plot(page, "earlier", "this run");
     buffer_add_text(
-        html->out,
+        &page->text,
         "<p class=\"legend\"><span class=\"pass\"><b class=\"tag\">■</b> pass</span> <span "
         "class=\"fail\"><b class=\"tag\">■</b> fail</span> "
         "<span class=\"inconclusive\"><b class=\"tag\">■</b> inconclusive</span></p></div>\n");
@@ -113,92 +111,85 @@ static bool in_ranges(const char **ranges, uint64_t line) {
 }
 
 /* Empty if the file is no longer the one that was measured. */
-static struct bytes source_of(struct arena *arena, const json_t *file) {
-    struct bytes text = file_contents(arena, json_text(file, "path"), SOURCES_MAX_BYTES);
-    return json_text_is(file, "sha1", digest_sha1(text).hex) ? bytes_without_bom(text)
-                                                             : bytes_of("");
+static struct bytes source_of(struct arena *arena, const struct file_coverage *file) {
+    struct bytes text = file_contents(arena, or_empty(file->path), SOURCES_MAX_BYTES);
+    return strcmp(or_empty(file->sha1), digest_sha1(text).hex) == 0 ? bytes_without_bom(text)
+                                                                    : bytes_of("");
 }
 
-static void put_lines(struct html *html, const json_t *file, uint64_t first, uint64_t last) {
-    struct arena arena = {0};
-    const char *reached = json_text(file, "reached"), *unreached = json_text(file, "unreached");
+static void put_lines(struct page *page, const struct file_coverage *file, uint64_t first,
+                      uint64_t last) {
+    SCOPED(arena) arena = {0};
+    const char *reached = or_empty(file->reached), *unreached = or_empty(file->unreached);
     struct bytes rest = source_of(&arena, file), line;
-    bool shown = rest.size && html->out->size < SOURCES_MAX_BYTES;
-    buffer_add_text(html->out,
+    bool shown = rest.size && page->text.size < SOURCES_MAX_BYTES;
+    buffer_add_text(&page->text,
                     shown ? "<pre class=\"source\">"
                     : rest.size
                         ? "<p class=\"faint\">The page has no room for this source.</p>"
                         : "<p class=\"faint\">The source that was measured is not here.</p>");
     for (uint64_t number = 1; shown && number <= last && bytes_next_line(&rest, &line); number++)
         if (number >= first)
-            html_source_line(html,
+            html_source_line(page,
                              in_ranges(&reached, number)     ? "reached"
                              : in_ranges(&unreached, number) ? "unreached"
                                                              : "",
                              number, arena_copy(&arena, line));
-    buffer_add_text(html->out, shown ? "</pre>\n" : "\n");
-    arena_release(&arena);
+    buffer_add_text(&page->text, shown ? "</pre>\n" : "\n");
 }
 
-void html_changed_lines(struct html *html) {
-    const json_t *coverage = json_object_get(html->receipt, "coverage"), *file;
-    const json_t *unmeasured = json_object_get(json_object_get(coverage, "changed"), "unmeasured");
-    struct gaps gaps = unreached_gaps(&html->arena, coverage);
-    if (!gaps.count && !json_array_size(unmeasured))
+void html_changed_lines(struct page *page, const struct coverage_summary *coverage) {
+    if (!coverage || !coverage->changed)
         return;
-    buffer_add_text(html->out,
+    struct strings unmeasured = coverage->changed->unmeasured;
+    struct gaps gaps = unreached_gaps(&page->arena, coverage);
+    if (!gaps.count && !unmeasured.count)
+        return;
+    buffer_add_text(&page->text,
                     "<h2>Changed lines that no input reached</h2>\n<div class=\"card\">\n");
     for (size_t i = 0; i < gaps.count; i++) {
         struct gap gap = gaps.items[i];
-        html_put(html, "<p><code>", gap_text(&html->arena, gap), "</code></p>\n");
-        JSON_EACH(file, json_object_get(coverage, "files"))
-            if (i < LISTED_GAPS && json_text_is(file, "path", gap.file))
-                put_lines(html, file, gap.first > GAP_CONTEXT ? gap.first - GAP_CONTEXT : 1,
+        MARKUP(page, "<p><code>{}</code></p>\n", gap_text(&page->arena, gap));
+        FOR_EACH(file, coverage->files)
+            if (i < LISTED_GAPS && strcmp(or_empty(file->path), gap.file) == 0)
+                put_lines(page, file, gap.first > GAP_CONTEXT ? gap.first - GAP_CONTEXT : 1,
                           gap.last + GAP_CONTEXT);
     }
-    JSON_EACH(file, unmeasured)
-        html_put(html, "<p><code>", json_string_value(file),
-                 "</code> is in no measured build.</p>\n");
-    buffer_add_text(html->out, "</div>\n");
+    FOR_EACH(file, unmeasured)
+        MARKUP(page, "<p><code>{}</code> is in no measured build.</p>\n", *file);
+    buffer_add_text(&page->text, "</div>\n");
 }
 
-void html_coverage(struct html *html) {
-    static const char *const parts[][2] = {
-        {"lines", "Lines"}, {"branches", "Branches"}, {"functions", "Functions"}};
-    const json_t *coverage = json_object_get(html->receipt, "coverage"),
-                 *frontier = json_object_get(coverage, "frontier"), *item;
-    struct arena *arena = &html->arena;
-    if (!json_object_get(coverage, "lines"))
+void html_coverage(struct page *page, const struct coverage_summary *coverage) {
+    static const char *const names[] = {"Lines", "Branches", "Functions"};
+    struct arena *arena = &page->arena;
+    if (!coverage || !coverage->totals.lines.total)
         return;
-    buffer_add_text(html->out,
+    struct share shares[] = {coverage->totals.lines, coverage->totals.branches,
+                             coverage->totals.functions};
+    buffer_add_text(&page->text,
                     "<h2>What was reached</h2>\n<div class=\"card\"><dl class=\"figures\">\n");
-    for (size_t i = 0; i < LENGTH(parts); i++)
-        if (json_object_get(coverage, parts[i][0]))
-            buffer_printf(html->out, "<div><dt>%s</dt><dd>%s</dd></div>\n", parts[i][1],
-                          share_text(arena, json_object_get(coverage, parts[i][0])));
-    buffer_add_text(html->out, "</dl>\n");
-    JSON_EACH(item, frontier) {
-        html_put(
-            html,
-            item_index ? "<tr><td><code>"
-                       : "<h4>Branches never taken that hide the most code</h4><div "
-                         "class=\"scroll\"><table>\n<tr><td><code>",
-            arena_printf(arena, "%s:%" PRIu64, json_text(item, "file"), json_count(item, "line")),
-            "</code></td>");
-        html_put(html, "<td>", json_text(item, "function"), "</td>");
-        buffer_printf(html->out, "<td class=\"number\">%" PRIu64 " line%s</td></tr>\n",
-                      json_count(item, "hidden_lines"), plural(json_count(item, "hidden_lines")));
+    for (size_t i = 0; i < LENGTH(shares); i++)
+        if (shares[i].total)
+            MARKUP(page, "<div><dt>{}</dt><dd>{}</dd></div>\n", names[i],
+                   share_text(arena, shares[i]));
+    buffer_add_text(&page->text, "</dl>\n");
+    if (coverage->frontier.count)
+        buffer_add_text(
+            &page->text,
+            "<h4>Branches never taken that hide the most code</h4><div class=\"scroll\"><table>\n");
+    FOR_EACH(item, coverage->frontier)
+        MARKUP(page,
+               "<tr><td><code>{}</code></td><td>{}</td><td class=\"number\">{} line{}</td></tr>\n",
+               place_text(arena, item->file, item->line), item->function,
+               count_text(arena, item->hidden_lines), plural(item->hidden_lines));
+    buffer_add_text(&page->text, coverage->frontier.count ? "</table></div>\n" : "");
+    buffer_add_text(&page->text, coverage->files.count ? "<h4>Source</h4>\n" : "");
+    FOR_EACH(item, coverage->files) {
+        MARKUP(page, "<details><summary><code>{}</code> <span class=\"faint\">{}</span></summary>",
+               item->path, share_text(arena, item->totals.lines));
+        put_lines(page, item, 1, UINT64_MAX);
+        buffer_add_text(&page->text, "</details>\n");
     }
-    buffer_add_text(html->out, json_array_size(frontier) ? "</table></div>\n" : "");
-    JSON_EACH(item, json_object_get(coverage, "files")) {
-        html_put(html,
-                 item_index ? "<details><summary><code>"
-                            : "<h4>Source</h4>\n<details><summary><code>",
-                 json_text(item, "path"), "</code> ");
-        html_put(html, "<span class=\"faint\">", share_text(arena, json_object_get(item, "lines")),
-                 "</span></summary>");
-        put_lines(html, item, 1, UINT64_MAX);
-        buffer_add_text(html->out, "</details>\n");
-    }
-    buffer_add_text(html->out, "</div>\n");
+    buffer_add_text(&page->text, "</div>\n");
 }

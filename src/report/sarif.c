@@ -1,23 +1,19 @@
-/* SARIF 2.1.0: a rule for each class, and a result for each finding. */
+/* SARIF 2.1.0: a rule for each class, and a result for each finding and each open report. */
 #include "base/text.h"
+#include "gate/receipt_json.h"
 #include "report/facts.h"
 #include "report/finding.h"
-#include "report/formats.h"
+#include "report/report.h"
 
-/* Brackets make a link there, and braces a placeholder. */
+/* In SARIF, brackets make a link and braces a placeholder. So the first get a backslash, and the
+ * second are doubled. */
 static json_t *message_of(const char *text) {
-    struct buffer plain = {0}, escaped = {0};
+    SCOPED(buffer) plain = {0}, escaped = {0};
     escape_terminal(&plain, bytes_of(text), true);
     for (const char *at = buffer_text(&plain); *at; at++)
-        buffer_printf(&escaped, "%s%c",
-                      strchr("[]", *at) ? "\\"
-                      : *at == '{'      ? "{"
-                      : *at == '}'      ? "}"
-                                        : "",
-                      *at);
+        buffer_printf(&escaped, "%.*s%c", strchr("[]{}", *at) != NULL,
+                      strchr("[]", *at) ? "\\" : at, *at);
     json_t *message = json_pack("{s:s}", "text", buffer_text(&escaped));
-    buffer_release(&plain);
-    buffer_release(&escaped);
     return message;
 }
 
@@ -27,83 +23,109 @@ static json_t *location_of(struct arena *arena, struct spot spot) {
                      "startLine", (json_int_t)spot.line);
 }
 
-static size_t index_of_rule(struct arena *arena, json_t *rules, const char *class) {
-    const char *id = arena_printf(arena, "fuzzgate/%s", class);
-    json_t *rule;
-    JSON_EACH(rule, rules)
-        if (json_text_is(rule, "id", id))
-            return rule_index;
-    json_array_append_new(
-        rules,
-        json_pack("{s:s, s:o, s:o, s:o}", "id", id, "shortDescription",
-                  message_of(arena_printf(arena, "Fuzzing found a defect of the class %s", class)),
-                  "fullDescription",
-                  message_of(arena_printf(
-                      arena,
-                      "An input made one of the project's harnesses show a defect of the class %s.",
-                      class)),
-                  "help", message_of(finding_advice(class))));
-    return json_array_size(rules) - 1;
+struct rule {
+    const char *id, *title, *description, *help;
+};
+
+static const struct rule report_rule = {
+    "fuzzgate/unverified-report", "A language model suspects a defect",
+    "A language model wrote this in an audit. No input has shown it, and it changes no verdict.",
+    "Read the code. If the report is wrong, run `fuzzgate reports reject ID --reason TEXT`."};
+
+static struct rule rule_of_class(struct arena *arena, enum fault_class fault_class) {
+    const char *class = or_empty(class_names[fault_class]);
+    return (struct rule){
+        arena_printf(arena, "fuzzgate/%s", class),
+        arena_printf(arena, "Fuzzing found a defect of the class %s", class),
+        arena_printf(arena,
+                     "An input made one of the project's harnesses show a defect of the class %s.",
+                     class),
+        finding_advice(fault_class)};
 }
 
-static json_t *result_of(struct arena *arena, const json_t *receipt, const json_t *finding,
-                         json_t *rules) {
-    size_t index = index_of_rule(arena, rules, json_text(finding, "class"));
-    json_t *frames = json_array(), *frame;
-    json_t *result =
-        json_pack("{s:O, s:I, s:s, s:o, s:[o], s:{s:s}}", "ruleId",
-                  json_object_get(json_array_get(rules, index), "id"), "ruleIndex",
-                  (json_int_t)index, "level",
-                  finding_fails(finding)                     ? "error"
-                  : json_text_is(finding, "status", "flaky") ? "warning"
-                                                             : "note",
-                  "message", message_of(finding_story(arena, finding)), "locations",
-                  location_of(arena, finding_spot(arena, receipt, finding)), "partialFingerprints",
-                  "primaryLocationLineHash", json_text(finding, "id"));
-    if (json_object_get(finding, "decision") && json_text_is(finding, "status", "known"))
+/* Adds the rule unless it is there, and returns a new result under it. */
+static json_t *result_under(json_t *rules, struct rule rule, const char *level, const char *text,
+                            json_t *location, const char *id) {
+    size_t index = 0;
+    while (index < json_array_size(rules) &&
+           !json_text_is(json_array_get(rules, index), "id", rule.id))
+        index++;
+    if (index == json_array_size(rules))
+        json_array_append_new(rules, json_pack("{s:s, s:o, s:o, s:o}", "id", rule.id,
+                                               "shortDescription", message_of(rule.title),
+                                               "fullDescription", message_of(rule.description),
+                                               "help", message_of(rule.help)));
+    return json_pack("{s:s, s:I, s:s, s:o, s:[o], s:{s:s}}", "ruleId", rule.id, "ruleIndex",
+                     (json_int_t)index, "level", level, "message", message_of(text), "locations",
+                     location, "partialFingerprints", "primaryLocationLineHash", id);
+}
+
+static json_t *result_of(struct arena *arena, const struct receipt *receipt,
+                         const struct finding *finding, json_t *rules) {
+    json_auto_t *frames = json_array();
+    const char *level = finding_fails(finding)             ? "error"
+                        : finding->status == FINDING_FLAKY ? "warning"
+                                                           : "note";
+    json_t *result = result_under(
+        rules, rule_of_class(arena, finding->class), level, finding_plain_text(arena, finding),
+        location_of(arena, finding_spot(arena, receipt, finding)), finding->crash.id);
+    if (finding->view.decided && finding->status == FINDING_KNOWN)
         json_object_set_new(result, "suppressions",
-                            json_pack("[{s:s, s:s}]", "kind", "external", "justification",
-                                      json_text(finding, "reason")));
-    JSON_EACH(frame, json_object_get(finding, "frames")) {
-        struct spot spot =
-            spot_in_repository(arena, receipt, json_text(frame, "file"), json_count(frame, "line"));
+                            json_pack("[{s:s, s:o}]", "kind", "external", "justification",
+                                      json_from_bytes(bytes_of(or_empty(finding->view.reason)))));
+    FOR_EACH(frame, finding->details.frames) {
+        struct spot spot = spot_in_repository(arena, receipt, or_empty(frame->file), frame->line);
         json_t *location = spot.path ? location_of(arena, spot) : json_object();
-        json_object_set_new(location, "message", message_of(json_text(frame, "function")));
+        json_object_set_new(location, "message", message_of(frame->function));
         json_array_append_new(frames, json_pack("{s:o}", "location", location));
     }
     if (json_array_size(frames))
         json_object_set_new(result, "stacks", json_pack("[{s:O}]", "frames", frames));
-    json_decref(frames);
     return result;
 }
 
-void sarif_write(struct buffer *out, const json_t *receipt) {
-    struct arena arena = {0};
-    json_t *rules = json_array(), *results = json_array(), *finding;
-    bool inconclusive = json_text_is(receipt, "verdict", "inconclusive");
-    JSON_EACH(finding, json_object_get(receipt, "findings"))
-        json_array_append_new(results, result_of(&arena, receipt, finding, rules));
-    /* No results must not read as a pass where nothing was shown. */
-    json_t *invocation =
-        json_pack("{s:b, s:[{s:s, s:o}]}", "executionSuccessful", !inconclusive,
-                  "toolExecutionNotifications", "level", inconclusive ? "error" : "note", "message",
-                  message_of(arena_printf(&arena, "%s: %s", json_text(receipt, "verdict"),
-                                          json_text(receipt, "evidence"))));
-    json_t *target, *figures = json_object();
-    JSON_EACH(target, json_object_get(receipt, "targets")) {
-        json_t *own = json_pack("{s:O*, s:O*, s:O*}", "stats", json_object_get(target, "stats"),
-                                "metrics", json_object_get(target, "metrics"), "marks",
-                                json_object_get(target, "marks"));
-        if (json_object_size(own))
-            json_object_set(figures, json_text(target, "name"), own);
-        json_decref(own);
-    }
-    json_object_set_new(invocation, "properties", json_pack("{s:o}", "targets", figures));
-    json_t *log = json_pack("{s:s, s:s, s:[{s:{s:{s:s, s:o}}, s:[o], s:o}]}", "$schema",
-                            "https://json.schemastore.org/sarif-2.1.0.json", "version", "2.1.0",
-                            "runs", "tool", "driver", "name", "fuzzgate", "rules", rules,
-                            "invocations", invocation, "results", results);
-    json_write(out, log);
-    json_decref(log);
-    arena_release(&arena);
+static void add_notification(json_t *notes, const char *level, const char *text) {
+    json_array_append_new(notes,
+                          json_pack("{s:s, s:o}", "level", level, "message", message_of(text)));
 }
+
+static void write_sarif(struct page *page, const struct report *report) {
+    const struct receipt *receipt = report->receipt;
+    json_t *rules = json_array(), *results = json_array();
+    bool inconclusive = receipt->verdict.name == VERDICT_INCONCLUSIVE;
+    FOR_EACH(finding, receipt->findings)
+        json_array_append_new(results, result_of(&page->arena, receipt, *finding, rules));
+    FOR_EACH(written, receipt->reports)
+        if (written->state == REPORT_OPEN && !written->finding)
+            json_array_append_new(
+                results,
+                result_under(
+                    rules, report_rule, "note",
+                    arena_printf(&page->arena, "Unverified, model-labelled: %s", written->text),
+                    location_of(&page->arena, spot_in_repository(&page->arena, receipt,
+                                                                 written->file, written->line)),
+                    written->id));
+    json_t *notes = json_array();
+    FOR_EACH(weakening, receipt->weakenings)
+        add_notification(notes, "warning", *weakening);
+    /* An inconclusive run has no results either, and must not read as a pass. */
+    add_notification(notes, inconclusive ? "error" : "note",
+                     arena_printf(&page->arena, "%s: %s", verdict_names[receipt->verdict.name],
+                                  receipt->evidence));
+    json_t *targets = json_object();
+    FOR_EACH(target, receipt->targets) {
+        json_auto_t *own = fields_write(json_object(), metric_lists_fields, &target->own);
+        if (json_object_size(own))
+            json_object_set(targets, target->result.name, own);
+    }
+    json_t *invocation =
+        json_pack("{s:b, s:o, s:{s:o}}", "executionSuccessful", !inconclusive,
+                  "toolExecutionNotifications", notes, "properties", "targets", targets);
+    json_auto_t *log = json_pack("{s:s, s:s, s:[{s:{s:{s:s, s:o}}, s:[o], s:o}]}", "$schema",
+                                 "https://json.schemastore.org/sarif-2.1.0.json", "version",
+                                 "2.1.0", "runs", "tool", "driver", "name", "fuzzgate", "rules",
+                                 rules, "invocations", invocation, "results", results);
+    json_write(&page->text, log);
+}
+
+const struct report_format sarif_format = {"sarif", write_sarif};

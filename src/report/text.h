@@ -1,23 +1,21 @@
 /* Receipts and plans for people. */
-#ifndef FUZZGATE_REPORT_TEXT_H
-#define FUZZGATE_REPORT_TEXT_H
+#pragma once
 
-#include "report/page.h"
+#include "gate/plan.h"
+#include "report/report.h"
 
-void text_receipt(struct page *page, const json_t *receipt);
+void text_receipt(struct page *page, const struct receipt *receipt);
 
-/* Each target's means, with what they cost and gave. */
-void text_statistics(struct page *page, const json_t *receipt);
+/* For each target, the executions and the kept inputs of each means. */
+void text_statistics(struct page *page, const struct receipt *receipt);
 
 /* Nothing, unless the coverage was measured against a base. */
-void text_changed_lines(struct page *page, const json_t *coverage);
+void text_changed_lines(struct page *page, const struct coverage_summary *coverage);
 
-void text_plan(struct page *page, const json_t *plan);
+void text_plan(struct page *page, const struct run_plan *plan);
 
-/* The `fix` and `output` of an item that has them, indented. */
-void text_remedy(struct page *page, const json_t *item);
+/* Its `output` and `fix`, indented. */
+void text_remedy(struct page *page, struct blocker why);
 
-/* The tables of what a target says of itself. */
-void text_grids(struct page *page, const json_t *target);
-
-#endif
+/* The tables of what a target counts by itself. */
+void text_grids(struct page *page, const struct target_receipt *target);

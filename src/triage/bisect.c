@@ -1,22 +1,24 @@
 #include "triage/bisect.h"
 
-#include "base/events.h"
 #include "base/files.h"
-#include "base/git.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "triage/base.h"
-#include "triage/evidence.h"
+#include "os/events.h"
+#include "os/git.h"
+#include "triage/checkout.h"
+#include "triage/submodules.h"
+#include "triage/triage.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 struct search {
-    struct ledger *ledger;
+    struct finding_store *finding_store;
     struct bisection *bisection;
     struct arena *arena;
     const char *folder, *tree, *root; /* ours; the clone in it; the project in that */
-    struct strings harnesses;         /* in the user's checkout, relative to its root */
+    struct checkout checkout;
+    struct strings harnesses; /* in the user's checkout, relative to its root */
 };
 
 static struct strings lines_of(struct arena *arena, struct bytes text) {
@@ -33,7 +35,7 @@ static bool lend_harnesses(const struct search *search, struct error *error) {
     for (size_t i = 0; ok && i < search->harnesses.count; i++) {
         const char *path = search->harnesses.items[i];
         if (!path_exists(path) && !text_starts(path, "../"))
-            ok = file_read(path_join(search->arena, search->ledger->project->root, path),
+            ok = file_read(path_join(search->arena, search->finding_store->project->root, path),
                            SOURCE_MAX_BYTES, &text, error) &&
                  file_replace_lazily(path, buffer_view(&text), error);
     }
@@ -46,7 +48,8 @@ static const char *probe_commit(const struct search *search, struct project *pro
     struct triage triage;
     struct sequence sequence = sequence_decode(&project->arena, search->bisection->input);
     const char *result = "good";
-    triage_open(&triage, &(struct ledger){.project = project}, NULL, build, (struct pastime){0});
+    triage_open(&triage, &(struct finding_store){.project = project}, NULL, build,
+                (struct idle_callback){0});
     *why = "the input runs clean";
     for (size_t try = 0; try < CONFIRM_TRIES * build->variant_count && strcmp(result, "good") == 0;
          try++) {
@@ -54,20 +57,20 @@ static const char *probe_commit(const struct search *search, struct project *pro
             probe_run(&triage.probe,
                       (struct trial){.variant = try % build->variant_count, .sequence = &sequence},
                       now() + START_SECONDS + build->target->timeout);
-        struct faults faults = seen.sight == SIGHT_FAULT
+        struct faults faults = seen.result == TRIAL_FAULT
                                    ? faults_seen(&triage, search->arena, &seen)
                                    : (struct faults){0};
         for (size_t i = 0; i < faults.count; i++)
-            result = strcmp(faults.items[i].id, search->bisection->id) == 0 ? "bad" : result;
+            result = fault_has_id(&faults.items[i], search->bisection->id) ? "bad" : result;
         if (faults.count)
             *why = arena_printf(
                 search->arena, "%s%s",
                 strcmp(result, "bad") == 0 ? "" : "another signature: ", faults.items->summary);
-        if (seen.sight == SIGHT_LATE || seen.sight == SIGHT_BROKEN) {
+        if (seen.result == TRIAL_LATE || seen.result == TRIAL_BROKEN) {
             result = "skip";
             *why = arena_printf(search->arena, "%s",
-                                triage.probe.obstacle.reason ? triage.probe.obstacle.reason
-                                                             : "it did not run");
+                                triage.probe.blocker.reason ? triage.probe.blocker.reason
+                                                            : "it did not run");
         }
         if (seen.cause == CAUSE_HANG)
             break;
@@ -79,7 +82,7 @@ static const char *probe_commit(const struct search *search, struct project *pro
 /* Builds and probes what is checked out. */
 static bool try_commit(const struct search *search, const char *commit, const char **result,
                        struct error *error) {
-    const struct project *user = search->ledger->project;
+    const struct project *user = search->finding_store->project;
     struct project project = {.root = search->root,
                               .start = search->root,
                               .compiler = user->compiler,
@@ -87,19 +90,30 @@ static bool try_commit(const struct search *search, const char *commit, const ch
                               .state = path_join(search->arena, search->folder, "state"),
                               .cache = path_join(search->arena, search->folder, "cache")};
     struct builder builder;
-    struct build build = {.obstacle.reason = "the project's folder is not there"};
-    bool ok = GIT(search->arena, search->tree, NULL, error, "clean", "-qfdx");
-    if (ok && chdir(search->root) == 0)
-        ok = lend_harnesses(search, error) && builder_init(&builder, &project, false, error) &&
-             build_one(&builder,
-                       target_in_checkout(&project, user->config_path, search->bisection->target),
-                       &build, error);
-    const char *why = build.obstacle.reason;
+    struct strings unfetched = {0};
+    struct build build = {.blocker.reason = "the project's folder is not there"};
+    bool ok = GIT(search->arena, search->tree, NULL, error, "clean", "-qfdx") &&
+              submodules_fill(search->arena, &search->checkout, &unfetched, error);
+    if (ok && chdir(search->root) == 0) {
+        ok = lend_harnesses(search, error) && checkout_redirect_files(&search->checkout, error) &&
+             builder_init(&builder, &project, false, error);
+        builder.for_base = true;
+        ok = ok && build_one(&builder,
+                             checkout_target(&search->checkout, &project, user->config_path,
+                                             search->bisection->target),
+                             &build, error);
+        if (ok)
+            checkout_check_reads(&search->checkout, &builder, &build);
+    }
+    submodules_explain(search->arena, unfetched, &build.blocker);
+    const char *why = build.blocker.reason;
     *result = !ok || why ? "skip" : probe_commit(search, &project, &build, &why);
     if (ok && !events_interrupt())
         search->bisection->progress(search->bisection->context, commit, *result, why);
     project_close(&project);
-    ok = ok && GIT(search->arena, search->tree, NULL, error, "clean", "-qfdx");
+    submodules_remove(&search->checkout);
+    ok = ok && GIT(search->arena, search->tree, NULL, error, "clean", "-qfdx") &&
+         GIT(search->arena, search->tree, NULL, error, "reset", "-q", "--hard");
     return (chdir(user->root) == 0 || error_system(error, "enter the folder", user->root)) && ok &&
            (!events_interrupt() || error_set(error, "interrupted"));
 }
@@ -169,10 +183,11 @@ static bool narrow(const struct search *search, const char *good, const char *ba
     }
 }
 
-bool bisect_run(struct ledger *ledger, struct bisection *bisection, struct error *error) {
-    struct project *project = ledger->project;
+bool bisect_run(struct finding_store *finding_store, struct bisection *bisection,
+                struct error *error) {
+    struct project *project = finding_store->project;
     struct arena *arena = &project->arena;
-    struct search search = {ledger, bisection, arena};
+    struct search search = {finding_store, bisection, arena};
     struct strings sources = {0};
     struct bytes top, subject = {0};
     const char *good = "", *bad = "";
@@ -187,16 +202,20 @@ bool bisect_run(struct ledger *ledger, struct bisection *bisection, struct error
         return error_refuse(error, "give --good a commit that --bad descends from",
                             "%s is not an earlier commit in the history of %s", bisection->good,
                             bisection->bad);
-    if (sources_expand(arena, bisection->target, &sources, error))
-        for (size_t i = 0; i < sources.count; i++)
-            if (source_defines_harness(sources.items[i]))
-                strings_add(arena, &search.harnesses, sources.items[i]);
+    for (size_t i = 0; i < bisection->target->sources.count; i++)
+        pattern_expand(arena, bisection->target->sources.items[i], &sources);
+    for (size_t i = 0; i < sources.count; i++)
+        if (source_language(sources.items[i]) != LANGUAGE_NONE &&
+            source_defines_harness(sources.items[i]))
+            strings_add(arena, &search.harnesses, sources.items[i]);
     search.folder =
         path_absolute(arena, arena_printf(arena, "%s/bisect-%d", project->state, (int)getpid()));
     search.tree = path_join(arena, search.folder, "tree");
     search.root = strcmp(top.data, project->root) == 0
                       ? search.tree
                       : path_join(arena, search.tree, path_relative(top.data, project->root));
+    search.checkout =
+        (struct checkout){path_real(arena, top.data), path_real(arena, project->root), search.tree};
     path_remove(search.folder);
     bool ok = GIT(arena, NULL, NULL, error, "clone", "-q", "--shared", "--no-checkout", "--",
                   top.data, search.tree) &&

@@ -1,8 +1,7 @@
 /* Finds the commit that brought in a finding, with git's own bisect in a clone of its own. */
-#ifndef FUZZGATE_TRIAGE_BISECT_H
-#define FUZZGATE_TRIAGE_BISECT_H
+#pragma once
 
-#include "triage/ledger.h"
+#include "triage/finding_store.h"
 
 struct bisection {
     const struct target *target;
@@ -17,6 +16,5 @@ struct bisection {
     const char *subject; /* of the newest candidate */
 };
 
-MUST_USE bool bisect_run(struct ledger *ledger, struct bisection *bisection, struct error *error);
-
-#endif
+MUST_USE bool bisect_run(struct finding_store *store, struct bisection *bisection,
+                         struct error *error);

@@ -1,298 +1,303 @@
 #include "triage/evidence.h"
 
 #include "base/digest.h"
+#include "base/files.h"
+#include "base/text.h"
 #include "base/units.h"
-#include "triage/debug_form.h"
-#include "triage/divergence.h"
+#include "runner/kind_running.h"
+#include "triage/former_ids.h"
 #include "triage/signature.h"
 
-enum { QUICK_PATIENCE = 4000, THOROUGH_PATIENCE = 400000, ONE_AT_A_TIME_DEARER = 200 };
-enum { MODEL_TRIES = 3 }; /* each starts every implementation anew */
-
-static const double repeat_seconds = 1.5, least_hang_limit = 0.25;
-
-void leads_push(struct leads *leads, struct lead *lead) {
-    struct lead **end = &leads->first;
-    while (*end)
-        end = &(*end)->next;
-    *end = lead;
-    lead->next = NULL;
-    leads->count++;
-}
-
-struct lead *leads_pop(struct leads *leads) {
-    struct lead *lead = leads->first;
-    if (lead) {
-        leads->first = lead->next;
-        leads->count--;
-    }
-    return lead;
-}
-
-static struct faults signed_faults(struct triage *triage, struct arena *arena, struct death death) {
-    enum kind kind = triage->build->target->kind;
-    death.has_tracebacks = kind == KIND_GO || kind == KIND_PYTHON || kind == KIND_COMMAND;
-    struct faults faults = triage->build->target->implementations.count
-                               ? divergences_read(arena, &triage->symbols, death)
-                               : (struct faults){0};
-    if (!faults.count)
-        faults = diagnose(arena, &triage->symbols, death);
-    for (size_t i = 0; i < faults.count; i++)
-        signature_assign(arena, triage->symbols.root, triage->build->target, &faults.items[i]);
-    return faults;
-}
+enum { INLINE_INPUT_BYTES = 4096 };
 
 struct faults faults_seen(struct triage *triage, struct arena *arena,
                           const struct observation *seen) {
-    return signed_faults(
-        triage, arena, (struct death){seen->cause, seen->wait_status, seen->log, seen->executions});
+    return faults_of_trial(arena, &triage->symbols, triage->build->target, seen);
 }
 
-struct faults faults_of_incident(struct triage *triage, struct arena *arena,
-                                 const struct incident *incident) {
-    return signed_faults(triage, arena,
-                         (struct death){incident->cause, incident->wait_status, incident->log,
-                                        incident->executions});
+struct faults faults_of_crash(struct triage *triage, struct arena *arena,
+                              const struct engine_crash *crash) {
+    return faults_of_death(
+        arena, &triage->symbols, triage->build->target,
+        (struct death){crash->cause, crash->wait_status, crash->log, crash->executions});
 }
 
-static void learn(struct triage *triage, const struct fault *fault) {
+bool faults_have_id(struct faults faults, const char *id) {
+    FOR_EACH(fault, faults)
+        if (fault_has_id(fault, id))
+            return true;
+    return false;
+}
+
+const char *seed_with(struct triage *triage, struct bytes input) {
+    bool indexed = map_count(&triage->seed_index) > 0;
+    for (size_t i = 0; !indexed && i < triage->seeds.count; i++) {
+        SCOPED(arena) arena = {0};
+        const char *path = triage->seeds.items[i];
+        SCOPED(buffer) encoded = {0};
+        struct bytes file = file_contents(&arena, path, INPUT_MAX_BYTES);
+        input_encode(triage->build->target, file, &encoded);
+        map_put(&triage->seed_index, digest_sha1(file).hex, path);
+        map_put(&triage->seed_index, digest_sha1(buffer_view(&encoded)).hex, path);
+    }
+    return map_get(&triage->seed_index, digest_sha1(input).hex);
+}
+
+struct trial evidence_trial(const struct evidence *evidence) {
+    return (struct trial){evidence->variant, &evidence->sequence,
+                          .keep_going = evidence->fault.reports_before > 0};
+}
+
+static struct occurrence evidence_occurrence(struct triage *triage, struct arena *arena,
+                                             const struct evidence *evidence) {
+    const struct fault *fault = &evidence->fault;
+    struct bytes input = sequence_file(arena, &evidence->sequence);
+    const char *seed = fault->is_harness_check ? seed_with(triage, input) : NULL;
+    const char *sha1 = arena_text(arena, digest_sha1(input).hex);
+    return (struct occurrence){fault->id, fault->former_id, fault->caller, seed,
+                               sha1,      fault->lines};
+}
+
+bool evidence_is_excused(struct triage *triage, const struct evidence *evidence) {
+    SCOPED(arena) arena = {0};
+    return crash_is_excused(finding_store_excuses(triage->store),
+                            evidence_occurrence(triage, &arena, evidence), evidence->base);
+}
+
+bool fails_already(const struct triage *triage, const struct fault *fault) {
+    const struct finding *met = findings_find(triage->store->met, fault->id);
+    return met && finding_status_under(finding_store_excuses(triage->store), met) == FINDING_NEW;
+}
+
+bool is_passed_over(const struct triage *triage, const struct fault *fault) {
+    return triage->passes_undefined && fault->class == CLASS_UNDEFINED &&
+           fails_already(triage, fault);
+}
+
+struct checks checks_of(struct arena *arena, const struct build *build, unsigned sanitizers) {
+    const struct target *target = build->target;
+    struct strings off = {0};
+    for (size_t i = 0; i < target->cflags.count; i++)
+        if (text_starts(target->cflags.items[i], "-fno-sanitize") ||
+            strstr(target->cflags.items[i], "list="))
+            strings_add(arena, &off, target->cflags.items[i]);
+    for (size_t i = 0; i < target->env.count; i++)
+        if (strstr(target->env.items[i], "SAN_OPTIONS="))
+            strings_add(arena, &off, target->env.items[i]);
+    const char *checks_off = off.count ? strings_join(arena, off, " ") : NULL;
+    return (struct checks){sanitizers,       build->compiler->version, checks_off,
+                           target->leaks,    target->timeout,          target->slow,
+                           target->rss_limit};
+}
+
+/* All of a finding that attribution looks at. */
+static struct finding sighting_of(struct triage *triage, struct arena *arena,
+                                  const struct evidence *evidence, enum finding_status status) {
+    const struct fault *fault = &evidence->fault;
+    struct finding sighting = {.crash = evidence_occurrence(triage, arena, evidence),
+                               .class = fault->class,
+                               .status = status,
+                               .base = evidence->base,
+                               .kind = fault->kind,
+                               .summary = fault->summary,
+                               .signature = fault->signature,
+                               .signature_version =
+                                   fault->former_key ? SIGNATURE_VERSION : STACK_SIGNATURE_VERSION,
+                               .target = triage->build->target->name};
+    strings_add(arena, &sighting.targets, sighting.target);
+    if (strcmp(fault->former_id, fault->id) != 0)
+        strings_add(arena, &sighting.former_ids, fault->former_id);
+    if (sighting.crash.caller)
+        strings_add(arena, &sighting.callers, sighting.crash.caller);
+    if (fault->lines_are_steady)
+        sighting.lines = fault->lines;
+    if (sighting.crash.seed)
+        strings_add(arena, &sighting.seeds, sighting.crash.seed);
+    return sighting;
+}
+
+struct attribution evidence_attribute(struct triage *triage, const struct evidence *evidence,
+                                      enum finding_status status) {
+    SCOPED(arena) arena = {0};
+    const struct fault *fault = &evidence->fault;
+    struct finding sighting = sighting_of(triage, &arena, evidence, status);
+    bool vague = !(triage->build->variants[evidence->variant].roles & ROLE_VERIFY) ||
+                 fault->class == CLASS_OOM || !fault->frames.count || fault->stack_may_be_cut;
+    return attribute(finding_store_excuses(triage->store), triage->store->met, &sighting,
+                     fault->frames.count ? fault->place : NULL, vague);
+}
+
+/* What the engine may do differently, now that the target has this finding. */
+static void advise(struct triage *triage, const struct fault *fault) {
     triage->advice.leak_known |=
-        strcmp(fault->class, "leak") == 0 || strcmp(fault->kind, "memory-growth") == 0;
-    triage->has_oom_finding |= strcmp(fault->class, "oom") == 0;
-    triage->has_memory_finding |= strcmp(fault->class, "memory") == 0;
+        fault->class == CLASS_LEAK || strcmp(fault->kind, "memory-growth") == 0;
+    if (fails_already(triage, fault))
+        triage->advice.every_crash = false;
 }
 
-bool is_confirmed(struct triage *triage, const struct fault *fault) {
-    if (!json_text_is(json_object_get(triage->ledger->met, fault->id), "status", "new"))
-        return false;
-    ledger_meet_again(triage->ledger, fault->id, triage->build->target);
-    learn(triage, fault);
-    return true;
+void evidence_add_repeat(struct triage *triage, const struct evidence *evidence) {
+    SCOPED(arena) arena = {0};
+    struct finding sighting = sighting_of(triage, &arena, evidence, FINDING_NEW);
+    finding_store_add_repeat(triage->store, &sighting, sequence_file(&arena, &evidence->sequence));
+    advise(triage, &evidence->fault);
 }
 
 void evidence_record(struct triage *triage, const struct evidence *evidence,
-                     const struct lead *lead, const char *status) {
-    struct ledger *ledger = triage->ledger;
-    struct arena arena = {0};
-    struct buffer input = {0}, log = {0};
-    struct error error;
-    sequence_encode(&evidence->sequence, &input);
-    struct bytes original =
-        lead && triage->build->target->kind == KIND_MODEL && sequence_is_single(&evidence->sequence)
-            ? (lead->incident.history.count == 1 ? *lead->incident.history.items
-                                                 : lead->incident.input)
-            : buffer_view(&input);
+                     const struct pending_crash *pending, enum finding_status status) {
+    struct finding_store *store = triage->store;
+    const struct kind_running *kind = running_of(triage->build->target);
+    const struct variant *variant = &triage->build->variants[evidence->variant];
+    SCOPED(arena) arena = {0};
+    SCOPED(buffer) log = {0};
+    struct finding finding = sighting_of(triage, &arena, evidence, status);
+    struct bytes input = sequence_file(&arena, &evidence->sequence), original = input;
+    if (pending && kind->shrinks_itself && sequence_is_single(&evidence->sequence))
+        original = pending->crash.history.count == 1 ? *pending->crash.history.items
+                                                     : pending->crash.input;
+    finding.is_behind_another = evidence->fault.reports_before > 0;
+    finding.build = variant->name;
+    finding.compiler_option = store->project->compiler;
+    finding.commit = store->commit;
+    finding.dirty = store->dirty;
+    finding.first_seen = finding.last_seen =
+        arena_text(&arena, label_utc("%Y-%m-%dT%H:%M:%SZ").text);
+    finding.checks = checks_of(&arena, triage->build, variant->sanitizers);
+    finding.reproduced = evidence->reproduced;
+    finding.tries = evidence->tries;
+    finding.seconds_to_find = pending && pending->seconds > 0 ? fmax(pending->seconds, 0.001) : 0;
+    finding.input_bytes = input.size;
+    finding.input_base64 = input.size <= INLINE_INPUT_BYTES ? base64_encode(&arena, input) : NULL;
+    const char *described =
+        kind->describe_input && evidence->sequence.count
+            ? kind->describe_input(&arena, triage->build, LIST_END(&evidence->sequence)[-1])
+            : NULL;
+    finding.details = finding_details(&arena, &evidence->fault, input, described);
+    finding.details.control = evidence->control;
     symbolise_log(&triage->symbols, evidence->log, &log);
-    ledger_record(
-        ledger, &(struct sighting){triage->build, evidence->variant, &evidence->fault,
-                                   buffer_view(&input), original, buffer_view(&log), status,
-                                   evidence->reproduced, evidence->tries, lead ? lead->seconds : 0,
-                                   debug_form(&arena, triage->build, &evidence->sequence)});
-    if (evidence->reproduced) {
-        learn(triage, &evidence->fault);
-        ledger_note(ledger,
-                    store_add_probe(ledger->store, triage->build->target->name,
-                                    digest_sha1(buffer_view(&input)).hex, evidence->fault.id,
-                                    &error),
-                    &error);
+    finding_store_record(store, &finding,
+                         (struct finding_files){input, original, buffer_view(&log)});
+    if (evidence->reproduced)
+        advise(triage, &evidence->fault);
+}
+
+enum disposition disposition_gravest(enum disposition a, enum disposition b) {
+    static const int gravity[] = {[DISPOSITION_REPEAT] = 0,
+                                  [DISPOSITION_FLAKY] = 1,
+                                  [DISPOSITION_FINDING] = 2,
+                                  [DISPOSITION_UNCHECKED] = 3};
+    return gravity[a] > gravity[b] ? a : b;
+}
+
+enum disposition evidence_from_log(struct triage *triage, struct pending_crash *pending,
+                                   enum finding_status status, bool dry) {
+    const struct engine_crash *crash = &pending->crash;
+    struct faults faults = faults_of_crash(triage, &pending->arena, crash);
+    enum disposition disposition = DISPOSITION_REPEAT;
+    bool builds_up = crash->cause == CAUSE_LEAK || crash->cause == CAUSE_MEMORY;
+    struct sequence sequence = builds_up && crash->history.count
+                                   ? crash->history
+                                   : sequence_decode(&pending->arena, crash->input);
+    former_ids_settle(triage, faults, crash->input, 0);
+    FOR_EACH(fault, faults) {
+        struct evidence evidence = {*fault,   crash->variant,
+                                    sequence, crash->log,
+                                    0,        status == FINDING_FLAKY ? CONFIRM_TRIES : 0};
+        struct attribution attribution = evidence_attribute(triage, &evidence, status);
+        disposition = disposition_gravest(disposition, attribution.disposition);
+        if (!dry && attribution.replaces)
+            evidence_record(triage, &evidence, pending, status);
+        else if (!dry && attribution.disposition != DISPOSITION_UNCHECKED)
+            evidence_add_repeat(triage, &evidence);
+        /* What follows a fault that is not excused waits until that is fixed. */
+        if (fault->recoverable && !is_passed_over(triage, fault) &&
+            (attribution.replaces || fails_already(triage, fault)))
+            break;
     }
-    buffer_release(&input);
-    buffer_release(&log);
-    arena_release(&arena);
+    return disposition;
 }
 
 void triage_without_input(struct triage *triage, const char *kind, const char *detail,
                           const char *log) {
     bool property = strcmp(kind, PROPERTY_KIND) == 0;
-    struct arena arena = {0};
-    struct evidence evidence = {{property ? "check" : "slow", kind, property ? "property" : kind,
-                                 .detail = detail, .keying = KEYING_TARGET},
+    SCOPED(arena) arena = {0};
+    struct evidence evidence = {{property ? CLASS_CHECK : CLASS_SLOW, kind,
+                                 property ? "property" : kind, .detail = detail,
+                                 .keying = KEYING_TARGET},
                                 .sequence = sequence_of(&arena, bytes_of("")),
                                 .reproduced = 1,
                                 .tries = 1};
     signature_assign(&arena, triage->symbols.root, triage->build->target, &evidence.fault);
     if (log) {
         evidence.log = bytes_of(log);
-        evidence_record(triage, &evidence, NULL, "new");
+        triage->books.observed++;
+        triage->books.counts[evidence_attribute(triage, &evidence, FINDING_NEW).disposition]++;
+        evidence_record(triage, &evidence, NULL, FINDING_NEW);
     } else {
-        ledger_mark_fixed(triage->ledger, evidence.fault.id);
+        finding_store_mark_fixed(triage->store, evidence.fault.id);
+        finding_store_note_clean(triage->store, evidence.fault.id);
     }
-    arena_release(&arena);
 }
 
-/* Where the observation shows the evidence's fault, it takes that observation's details. */
-static bool shows(struct triage *triage, struct arena *arena, const struct observation *seen,
-                  struct evidence *evidence) {
-    struct faults faults =
-        seen->sight == SIGHT_FAULT ? faults_seen(triage, arena, seen) : (struct faults){0};
-    for (size_t i = 0; i < faults.count; i++) {
-        if (strcmp(faults.items[i].id, evidence->fault.id) == 0) {
-            evidence->fault = faults.items[i];
-            evidence->log = (struct bytes){arena_copy(arena, seen->log), seen->log.size};
-            return true;
-        }
-    }
-    return false;
+/* A list that is empty covers everything, and stays empty. */
+static void widen(struct arena *arena, struct strings *list, const char *text) {
+    if (text && list->count && !strings_contain(*list, text))
+        strings_add(arena, list, arena_text(arena, text));
 }
 
-void evidence_repeat(struct triage *triage, struct evidence *evidence, double deadline) {
-    struct arena arena = {0};
-    struct evidence copy = *evidence;
-    deadline = earlier(deadline, now() + repeat_seconds);
-    while (evidence->tries <
-               (triage->build->target->kind == KIND_MODEL ? MODEL_TRIES : CONFIRM_TRIES) &&
-           strcmp(evidence->fault.class, "hang") != 0) {
-        struct observation seen =
-            probe_run(&triage->probe,
-                      (struct trial){.variant = evidence->variant, .sequence = &evidence->sequence},
-                      deadline);
-        if (seen.sight == SIGHT_LATE || seen.sight == SIGHT_BROKEN)
+/* The entry's own input is what was accepted, however the lines on its way have been edited. */
+static void follow_edits(struct triage *triage, struct arena *arena,
+                         const struct evidence *evidence) {
+    struct arena *lasting = &triage->store->project->arena;
+    struct known *known = &triage->store->known;
+    const struct known_entry *found = known_find(known, evidence->fault.id);
+    if (!found || !found->input_sha1 ||
+        strcmp(found->input_sha1, evidence_occurrence(triage, arena, evidence).input_sha1) != 0)
+        return;
+    struct known_entry *entry = &known->items[found - known->items];
+    widen(lasting, &entry->callers, evidence->fault.caller);
+    for (size_t i = 0; i < evidence->fault.lines.count; i++)
+        widen(lasting, &entry->lines, evidence->fault.lines.items[i]);
+}
+
+/* Adds the faults that the assessment does not have yet. */
+static void add_faults(struct triage *triage, struct arena *arena, struct assessment *assessment,
+                       struct trial trial, const struct observation *seen, unsigned base_tries,
+                       double deadline) {
+    struct faults faults = faults_seen(triage, arena, seen);
+    struct bytes log = arena_bytes(arena, seen->log);
+    enum base_result *on_base = arena_take(arena, faults.count * sizeof *on_base);
+    bool all_wanted = triage->looks_behind || (trial.keep_going && !assessment->count);
+    size_t first = assessment->count;
+    former_ids_settle(triage, faults, sequence_file(arena, trial.sequence), deadline);
+    if (triage->base.build && first < faults.count)
+        base_trial_compare(&triage->base, trial, faults, base_tries, deadline, on_base);
+    for (size_t i = first; i < faults.count; i++) {
+        if (i && !assessment->hides_nothing && !all_wanted &&
+            faults.items[i].reports_before > faults.items[i - 1].reports_before)
             break;
-        evidence->tries++;
-        evidence->reproduced += shows(triage, &arena, &seen, &copy);
-    }
-    arena_release(&arena);
-}
-
-struct shrinking {
-    struct triage *triage;
-    const struct evidence *evidence;
-};
-
-/* Another signature on the way is a lead of its own. */
-static bool matches(void *context, const struct observation *seen, const struct sequence *ran) {
-    const struct shrinking *shrinking = context;
-    struct triage *triage = shrinking->triage;
-    struct arena arena = {0};
-    struct buffer input = {0};
-    struct faults faults = faults_seen(triage, &arena, seen);
-    bool same = false, stray = false;
-    for (const struct fault *fault = faults.items; fault < LIST_END(&faults); fault++) {
-        if (strcmp(fault->id, shrinking->evidence->fault.id) == 0) {
-            same = true;
-        } else if (!is_confirmed(triage, fault) && !strings_contain(triage->strays, fault->id)) {
-            strings_add(&triage->arena, &triage->strays,
-                        arena_copy(&triage->arena, bytes_of(fault->id)));
-            stray = true;
-        }
-    }
-    if (stray) {
-        sequence_encode(
-            &(struct sequence){
-                &ran->items[seen->passed < ran->count ? seen->passed : ran->count - 1], 1, 1, 0},
-            &input);
-        triage_accept(triage, &(struct incident){shrinking->evidence->variant, seen->cause,
-                                                 seen->wait_status, buffer_view(&input), seen->log,
-                                                 *ran, seen->executions, true});
-    }
-    buffer_release(&input);
-    arena_release(&arena);
-    return same;
-}
-
-static bool adopt_if_it_holds(struct triage *triage, struct arena *arena, struct evidence *evidence,
-                              struct sequence sequence, double deadline) {
-    struct observation seen =
-        probe_run(&triage->probe,
-                  (struct trial){.variant = evidence->variant, .sequence = &sequence}, deadline);
-    if (!shows(triage, arena, &seen, evidence))
-        return false;
-    evidence->sequence = sequence;
-    evidence->reproduced = evidence->tries = 1;
-    return true;
-}
-
-/* run-model has shrunk the trace already. A stall is too dear to show once more. */
-void evidence_take_smallest(struct triage *triage, struct arena *arena, struct evidence *evidence,
-                            double deadline) {
-    for (int i = 0;
-         i < MODEL_TRIES && evidence->fault.smallest && sequence_is_single(&evidence->sequence) &&
-         !bytes_equal(bytes_of(evidence->fault.smallest), *evidence->sequence.items);
-         i++) {
-        struct sequence smallest = sequence_of(arena, bytes_of(evidence->fault.smallest));
-        if (strcmp(evidence->fault.class, "hang") == 0)
-            evidence->sequence = smallest;
-        else if (!adopt_if_it_holds(triage, arena, evidence, smallest, deadline))
-            return;
+        struct evidence *evidence = LIST_PUSH(arena, assessment);
+        *evidence = (struct evidence){faults.items[i], trial.variant, *trial.sequence, log, 1, 1,
+                                      on_base[i]};
+        *LIST_PUSH(arena, &assessment->faults) = faults.items[i];
+        follow_edits(triage, arena, evidence);
+        bool excused = evidence_is_excused(triage, evidence);
+        assessment->excused &= excused;
+        assessment->hides_nothing &= excused || is_passed_over(triage, &evidence->fault);
     }
 }
 
-/* False if the smaller input failed on its own. */
-static bool shrink_input(struct triage *triage, struct arena *arena, struct evidence *evidence,
-                         struct goal goal, double deadline) {
-    struct buffer input = {0};
-    buffer_set(&input, evidence->sequence.items[0]);
-    goal.patience /= goal.one_at_a_time ? ONE_AT_A_TIME_DEARER : 1;
-    if (triage->build->target->kind == KIND_GO)
-        minimize_go_input(goal, &input);
-    else
-        minimize_input(&goal, &input);
-    struct bytes result = {arena_copy(arena, buffer_view(&input)), input.size};
-    buffer_release(&input);
-    return result.size == evidence->sequence.items[0].size ||
-           adopt_if_it_holds(triage, arena, evidence, sequence_of(arena, result), deadline);
-}
-
-void evidence_shrink(struct triage *triage, struct arena *arena, struct evidence *evidence,
-                     bool inputs_too, bool thorough, double deadline) {
-    const char *class = evidence->fault.class;
-    double timeout = triage->build->target->timeout;
-    bool hang = strcmp(class, "hang") == 0,
-         dear = strcmp(class, "oom") == 0 || strcmp(class, "slow") == 0;
-    /* The end of the time is for running the result on its own, with the real limit. */
-    double reserve = hang ? timeout + 1 : (deadline - now()) / 5;
-    struct goal goal = {.probe = &triage->probe,
-                        .variant = evidence->variant,
-                        .deadline = deadline - reserve,
-                        .hang_limit = dear ? timeout
-                                           : earlier(timeout, hang ? least_hang_limit
-                                                                   : later(1, 2 * triage->slowest)),
-                        .one_at_a_time = strcmp(class, "leak") == 0 || strcmp(class, "oom") == 0,
-                        .patience = thorough ? THOROUGH_PATIENCE : QUICK_PATIENCE,
-                        .matches = matches,
-                        .context = &(struct shrinking){triage, evidence}};
-    if (!sequence_is_single(&evidence->sequence)) {
-        struct sequence shorter = evidence->sequence;
-        minimize_sequence(&goal, arena, &shorter);
-        if (shorter.count < evidence->sequence.count)
-            adopt_if_it_holds(triage, arena, evidence, shorter, deadline);
-    }
-    if (triage->build->target->kind == KIND_MODEL)
-        evidence_take_smallest(triage, arena, evidence, deadline);
-    else if (inputs_too && sequence_is_single(&evidence->sequence) &&
-             !shrink_input(triage, arena, evidence, goal, deadline) && !goal.one_at_a_time) {
-        goal.one_at_a_time = true;
-        shrink_input(triage, arena, evidence, goal, deadline);
-    }
-}
-
-struct outcome triage_minimize(struct triage *triage, const json_t *finding, bool thorough,
-                               double deadline) {
-    struct arena arena = {0};
-    struct buffer input = {0}, result = {0};
-    struct error error;
-    struct outcome outcome = {.sight = SIGHT_BROKEN};
-    struct evidence evidence = {.fault.id = arena_copy(&arena, bytes_of(json_text(finding, "id")))};
-    for (size_t i = 0; i < triage->build->variant_count; i++)
-        evidence.variant =
-            json_text_is(finding, "build", triage->build->variants[i].name) ? i : evidence.variant;
-    bool read = ledger_read_input(triage->ledger, finding, &input, &error), holds = false;
-    ledger_note(triage->ledger, read, &error);
-    for (int try = 0; read && !holds && try < CONFIRM_TRIES; try++)
-        holds = adopt_if_it_holds(triage, &arena, &evidence,
-                                  sequence_decode(&arena, buffer_view(&input)), deadline);
-    if (holds) {
-        evidence_shrink(triage, &arena, &evidence, true, thorough, deadline);
-        sequence_encode(&evidence.sequence, &result);
-    }
-    if (holds && result.size < input.size) {
-        evidence_repeat(triage, &evidence, deadline + 0.2);
-        evidence_record(triage, &evidence, NULL, "new");
-    }
-    if (read && !triage->probe.obstacle.reason)
-        outcome.sight = holds ? SIGHT_FAULT : now() >= deadline ? SIGHT_LATE : SIGHT_CLEAN;
-    buffer_release(&input);
-    buffer_release(&result);
-    arena_release(&arena);
-    return outcome;
+struct assessment assess(struct triage *triage, struct arena *arena, struct trial trial,
+                         const struct observation *seen, unsigned base_tries, double deadline) {
+    struct assessment assessment = {.excused = true, .hides_nothing = true};
+    trial.hang_limit = 0;
+    add_faults(triage, arena, &assessment, trial, seen, base_tries, deadline);
+    if (trial.keep_going || !(assessment.hides_nothing || triage->looks_behind) ||
+        !assessment.count || !assessment.items->fault.recoverable ||
+        triage->build->variants[trial.variant].engine != ENGINE_NATIVE)
+        return assessment;
+    trial.keep_going = true;
+    struct observation behind = probe_run(&triage->probe, trial, deadline);
+    add_faults(triage, arena, &assessment, trial, &behind, base_tries, deadline);
+    assessment.incomplete = trial_is_unfinished(behind.result);
+    return assessment;
 }

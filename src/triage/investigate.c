@@ -1,254 +1,295 @@
-/* Finds what reproduces a lead: its input alone, or with the inputs that came before it. */
+#include "triage/investigate.h"
+
+#include "base/digest.h"
 #include "base/files.h"
 #include "base/units.h"
-#include "triage/evidence.h"
+#include "runner/kind_running.h"
+#include "runner/sanitizer_options.h"
+#include "triage/hangs.h"
+#include "triage/pending.h"
+#include "triage/shrink.h"
 
-enum { UNSTEADY_TRIES = 30, EARLIER_MAX_BYTES = 1 << 24, EARLIER_MAX_INPUTS = 1 << 15 };
+enum { UNSTEADY_TRIES = 30 };
+enum { MAX_DROPPED_INPUTS = 8 }; /* from a history, for having faults of their own */
 
 static const double narrow_seconds = 2.5;
 
 struct inquiry {
     struct triage *triage;
-    const struct lead *lead;
+    struct pending_crash *pending;
     struct arena arena;
-    struct faults first; /* as the worker's own log has them; none for a lead that was not seen */
+    struct crash crash;
     double deadline;
+    double longest; /* of the trials that ran clean */
     struct outcome outcome;
-    bool over; /* the lead is explained, or there is no going on */
+    bool over; /* the crash is explained, or the probe cannot continue */
 };
-
-static bool is_class(const struct fault *fault, const char *class) {
-    return strcmp(fault->class, class) == 0;
-}
-
-static bool is_sanitized(const struct inquiry *inquiry) {
-    return inquiry->triage->build->variants[inquiry->lead->incident.variant].roles & ROLE_VERIFY;
-}
-
-static bool all_confirmed(struct inquiry *inquiry) {
-    bool all = inquiry->first.count > 0;
-    for (size_t i = 0; i < inquiry->first.count; i++)
-        all &= is_confirmed(inquiry->triage, &inquiry->first.items[i]);
-    return all;
-}
-
-/* A crash without sanitizers is often a late effect of what they stop at once. A leak explains
- * nothing but itself, and one input's leak not those of a whole process. */
-static bool explains(struct inquiry *inquiry, const struct fault *fault,
-                     const struct sequence *sequence) {
-    const struct fault *first = inquiry->first.items;
-    if (!inquiry->first.count)
-        return !is_class(fault, "leak") || inquiry->lead->incident.history.count <= 1 ||
-               sequence->count > 1;
-    if (is_class(first, "leak"))
-        return is_class(fault, "leak") &&
-               (all_confirmed(inquiry) || sequence->count >= inquiry->lead->incident.history.count);
-    if (is_class(first, "oom"))
-        return is_class(fault, "oom") || is_class(fault, "leak");
-    return (strcmp(fault->place, first->place) == 0 && is_class(fault, first->class)) ||
-           (!is_class(fault, "leak") &&
-            (!is_sanitized(inquiry) || is_class(first, "race") == is_class(fault, "race")));
-}
 
 /* The input that the finding has already stays if it is no larger and still shows the fault. */
 static void prefer_stored_input(struct inquiry *inquiry, struct evidence *evidence) {
-    struct triage *triage = inquiry->triage;
     struct arena *arena = &inquiry->arena;
-    struct buffer stored = {0}, fresh = {0};
-    struct error ignored;
-    sequence_encode(&evidence->sequence, &fresh);
-    if (!is_class(&evidence->fault, "hang") &&
-        file_read(ledger_path(triage->ledger, evidence->fault.id, "input"), fresh.size, &stored,
-                  &ignored) &&
-        !bytes_equal(buffer_view(&stored), buffer_view(&fresh))) {
-        struct sequence sequence = sequence_decode(
-            arena, (struct bytes){arena_copy(arena, buffer_view(&stored)), stored.size});
-        struct observation seen = probe_run(
-            &triage->probe, (struct trial){.variant = evidence->variant, .sequence = &sequence},
-            inquiry->deadline);
-        struct faults faults =
-            seen.sight == SIGHT_FAULT ? faults_seen(triage, arena, &seen) : (struct faults){0};
-        for (size_t i = 0; i < faults.count; i++)
-            if (strcmp(faults.items[i].id, evidence->fault.id) == 0)
-                *evidence = (struct evidence){faults.items[i],
-                                              evidence->variant,
-                                              sequence,
-                                              {arena_copy(arena, seen.log), seen.log.size},
-                                              1,
-                                              1};
-    }
-    buffer_release(&stored);
-    buffer_release(&fresh);
+    SCOPED(buffer) stored = {0};
+    struct bytes fresh = sequence_file(arena, &evidence->sequence);
+    const char *path =
+        finding_store_file(arena, inquiry->triage->store, evidence->fault.id, "input");
+    if (evidence->fault.class != CLASS_HANG &&
+        file_read(path, fresh.size, &stored, &(struct error){0}) &&
+        !bytes_equal(buffer_view(&stored), fresh))
+        evidence_adopt(inquiry->triage, arena, evidence,
+                       sequence_decode(arena, arena_bytes(arena, buffer_view(&stored))),
+                       inquiry->deadline);
 }
 
-static void confirm(struct inquiry *inquiry, struct evidence evidence) {
+static void confirm(struct inquiry *inquiry, const struct evidence *first) {
     struct triage *triage = inquiry->triage;
-    const char *id = arena_copy(&triage->arena, bytes_of(evidence.fault.id));
-    bool rechecked = inquiry->lead->recheck && strcmp(inquiry->lead->recheck, id) == 0;
-    bool of_model = triage->build->target->kind == KIND_MODEL;
+    struct evidence evidence = *first;
+    enum fault_class class = evidence.fault.class;
+    bool rechecked =
+        inquiry->pending->recheck && fault_has_id(&evidence.fault, inquiry->pending->recheck);
+    bool shrunk = running_of(triage->build->target)->shrinks_itself;
     if (!rechecked && !sequence_is_single(&evidence.sequence))
         evidence_shrink(triage, &inquiry->arena, &evidence, false, false,
-                        earlier(inquiry->deadline, now() + narrow_seconds));
+                        fmin(inquiry->deadline, now() + narrow_seconds));
     prefer_stored_input(inquiry, &evidence);
     evidence_take_smallest(triage, &inquiry->arena, &evidence, inquiry->deadline);
-    if (!rechecked || !of_model)
+    if (!rechecked || !shrunk)
         evidence_repeat(triage, &evidence, inquiry->deadline);
-    evidence_record(triage, &evidence, inquiry->lead, "new");
-    if (!rechecked && !of_model && !is_class(&evidence.fault, "hang") &&
-        !is_class(&evidence.fault, "slow"))
-        strings_add(&triage->arena, &triage->large, id);
+    evidence_record(triage, &evidence, inquiry->pending, FINDING_NEW);
+    evidence_add_repeat(triage, first);
+    if ((triage->explains || (!rechecked && !shrunk)) && class != CLASS_HANG && class != CLASS_SLOW)
+        strings_add(&triage->arena, &triage->to_minimize,
+                    arena_text(&triage->arena, evidence.fault.id));
 }
 
-/* Runs `sequence` on a build, and puts what it shows on record. `misses` tries went before. */
-static void attempt(struct inquiry *inquiry, size_t variant, struct sequence sequence,
-                    unsigned misses) {
+/* Records what a trial showed. `misses` tries went before it. */
+static struct replay record_trial(struct inquiry *inquiry, struct trial trial,
+                                  const struct observation *seen, unsigned misses) {
     struct triage *triage = inquiry->triage;
-    struct arena *arena = &inquiry->arena;
-    if (inquiry->over || !sequence.count)
-        return;
-    struct observation seen =
-        probe_run(&triage->probe, (struct trial){.variant = variant, .sequence = &sequence},
-                  inquiry->deadline);
-    if (seen.sight == SIGHT_LATE || seen.sight == SIGHT_BROKEN) {
-        inquiry->outcome.sight = seen.sight;
+    struct outcome *outcome = &inquiry->outcome;
+    struct assessment shown =
+        assess(triage, &inquiry->arena, trial, seen, CONFIRM_TRIES, inquiry->deadline);
+    FOR_EACH(one, shown) {
+        struct attribution attribution = evidence_attribute(triage, one, FINDING_NEW);
+        one->tries += misses;
+        if (attribution.replaces)
+            confirm(inquiry, one);
+        else if (attribution.disposition != DISPOSITION_UNCHECKED)
+            evidence_add_repeat(triage, one);
+        outcome->disposition = disposition_gravest(outcome->disposition, attribution.disposition);
+        if (inquiry->pending->crash.unseen && !strings_contain(outcome->ids, one->fault.id))
+            strings_add(&triage->arena, &outcome->ids, arena_text(&triage->arena, one->fault.id));
+    }
+    if (shown.incomplete)
+        outcome->disposition = DISPOSITION_UNCHECKED;
+    return (struct replay){shown.faults, shown.excused};
+}
+
+/* An input that was only given to us may have come with a history, and then a leak of its own, or
+ * a fault of an earlier input, is not what it came for. */
+static bool is_explained(const struct inquiry *inquiry, struct replay replay) {
+    if (inquiry->crash.faults.count)
+        return replay_explains(inquiry->crash, replay);
+    return replay.with_earlier_inputs ? replay.whole_history || !replay.excused
+                                      : replay.faults.items->class != CLASS_LEAK ||
+                                            inquiry->pending->crash.history.count <= 1;
+}
+
+/* Runs `sequence` on a build. Returns the index of the input that faulted, or else the count. */
+static size_t attempt(struct inquiry *inquiry, size_t variant, struct sequence sequence, bool alone,
+                      unsigned misses) {
+    struct trial trial = {variant, &sequence};
+    size_t all = sequence.count;
+    if (inquiry->over || !all)
+        return all;
+    struct observation seen = probe_run(&inquiry->triage->probe, trial, inquiry->deadline);
+    if (trial_is_unfinished(seen.result)) {
+        inquiry->outcome.result = seen.result;
         inquiry->over = true;
     }
-    if (seen.sight != SIGHT_FAULT)
-        return;
-    if (sequence.rounds <= 1 && seen.passed < sequence.count)
-        sequence.count = seen.passed + 1;
-    struct faults faults = faults_seen(triage, arena, &seen);
-    struct bytes log = {arena_copy(arena, seen.log), seen.log.size};
-    for (const struct fault *fault = faults.items; fault < LIST_END(&faults); fault++) {
-        if (!is_confirmed(triage, fault))
-            confirm(inquiry, (struct evidence){*fault, variant, sequence, log, 1, 1 + misses});
-        if (inquiry->lead->incident.unseen && !strings_contain(inquiry->outcome.ids, fault->id))
-            strings_add(&triage->arena, &inquiry->outcome.ids,
-                        arena_copy(&triage->arena, bytes_of(fault->id)));
-        inquiry->over |= explains(inquiry, fault, &sequence);
-    }
-    if (inquiry->over)
-        inquiry->outcome.sight = SIGHT_FAULT;
-}
-
-/* An input that set some state long ago took a new edge then, and so is in the corpus. */
-static struct sequence with_corpus(struct inquiry *inquiry, const struct sequence *history) {
-    struct triage *triage = inquiry->triage;
-    struct arena *arena = &inquiry->arena;
-    const struct target *target = triage->build->target;
-    struct sequence all = {0};
-    struct strings paths = {0};
-    struct buffer file = {0};
-    struct error ignored;
-    if (!project_seed_files(arena, target, &paths, &ignored) ||
-        !folder_files(arena, project_corpus_folder(triage->ledger->project, target), &paths,
-                      &ignored))
+    if (seen.result != TRIAL_FAULT) {
+        inquiry->longest = fmax(inquiry->longest, seen.seconds);
         return all;
-    for (size_t i = 0, bytes = 0;
-         i < paths.count && i < EARLIER_MAX_INPUTS && bytes < EARLIER_MAX_BYTES;
-         i++, bytes += file.size)
-        if (file_read(paths.items[i], EARLIER_MAX_BYTES, &file, &ignored))
-            *LIST_PUSH(arena, &all) =
-                (struct bytes){arena_copy(arena, buffer_view(&file)), file.size};
-    buffer_release(&file);
-    for (size_t i = 0; i < history->count; i++)
-        *LIST_PUSH(arena, &all) = history->items[i];
-    return all;
+    }
+    if (sequence.rounds <= 1 && seen.passed < all)
+        sequence.count = seen.passed + 1;
+    struct replay replay = record_trial(inquiry, trial, &seen, misses);
+    replay.with_earlier_inputs = !alone;
+    replay.whole_history =
+        sequence.count == all && (!alone || inquiry->pending->crash.history.count <= 1);
+    inquiry->over = is_explained(inquiry, replay);
+    if (inquiry->over)
+        inquiry->outcome.result = TRIAL_FAULT;
+    return sequence.rounds <= 1 ? seen.passed : all;
 }
 
-/* A crash without sanitizers may be a late effect of damage that they would name. They are slow, so
- * they leave half of the time to the build that crashed. */
+/* An earlier input with a fault of its own would end the replay before the crash, so it goes. */
+static void attempt_history(struct inquiry *inquiry, size_t variant, struct sequence history) {
+    for (int dropped = 0; dropped <= MAX_DROPPED_INPUTS; dropped++) {
+        size_t at = attempt(inquiry, variant, history, false, 0);
+        struct sequence rest = {0};
+        if (inquiry->over || at + 1 >= history.count)
+            return;
+        for (size_t i = 0; i < history.count; i++)
+            if (i + 1 == history.count || !bytes_equal(history.items[i], history.items[at]))
+                *LIST_PUSH(&inquiry->arena, &rest) = history.items[i];
+        history = rest;
+    }
+}
+
+/* A crash without sanitizers may be a late effect of damage that they would name, and memory that
+ * builds up may be a leak. They are slow, so they leave half of the time to the build that crashed.
+ */
 static void attempt_sanitized_first(struct inquiry *inquiry, struct sequence sequence) {
-    const struct incident *incident = &inquiry->lead->incident;
-    if (!inquiry->over && !is_sanitized(inquiry) && incident->cause != CAUSE_MEMORY) {
+    const struct engine_crash *crash = &inquiry->pending->crash;
+    if (!inquiry->over && !inquiry->crash.sanitized &&
+        (crash->cause != CAUSE_MEMORY ||
+         (inquiry->triage->advice.leak_known && sequence.rounds <= 1))) {
         double deadline = inquiry->deadline;
-        enum sight before = inquiry->outcome.sight;
+        enum trial_result before = inquiry->outcome.result;
         inquiry->deadline = (now() + deadline) / 2;
-        attempt(inquiry, 0, sequence, 0);
+        attempt_history(inquiry, 0, sequence);
         inquiry->deadline = deadline;
-        if (inquiry->outcome.sight == SIGHT_LATE) {
-            inquiry->outcome.sight = before;
+        if (inquiry->outcome.result == TRIAL_LATE) {
+            inquiry->outcome.result = before;
             inquiry->over = false;
         }
     }
-    attempt(inquiry, incident->variant, sequence, 0);
+    attempt_history(inquiry, crash->variant, sequence);
 }
 
 static void attempt_with_earlier_inputs(struct inquiry *inquiry) {
-    const struct incident *incident = &inquiry->lead->incident;
-    struct sequence history = incident->history;
-    if (inquiry->over || incident->executions <= 1 || !history.count ||
-        incident->cause == CAUSE_SLOW)
+    const struct engine_crash *crash = &inquiry->pending->crash;
+    struct sequence history = crash->history;
+    if (inquiry->over || crash->executions <= 1 || !history.count || crash->cause == CAUSE_SLOW)
         return;
+    /* An input that takes long by itself needs no other to explain why it was given up on. */
+    if (crash->cause == CAUSE_HANG && inquiry->longest > inquiry->pending->limit / 2)
+        return;
+    if (!crash->unseen && evidence_from_log(inquiry->triage, inquiry->pending, FINDING_UNCONFIRMED,
+                                            true) == DISPOSITION_REPEAT) {
+        evidence_from_log(inquiry->triage, inquiry->pending, FINDING_UNCONFIRMED, false);
+        inquiry->outcome.result = TRIAL_FAULT;
+        return;
+    }
     attempt_sanitized_first(inquiry, history);
-    if (inquiry->over || incident->cause == CAUSE_LEAK || incident->executions <= history.count)
+    if (inquiry->over || crash->cause == CAUSE_LEAK || crash->executions <= history.count)
         return;
-    attempt_sanitized_first(inquiry, with_corpus(inquiry, &history));
-    history.rounds = 2 * (incident->executions / history.count + 1);
+    attempt_sanitized_first(inquiry,
+                            history_with_corpus(inquiry->triage, &inquiry->arena, &history));
+    history.rounds = 2 * (crash->executions / history.count + 1);
     attempt_sanitized_first(inquiry, history);
 }
 
-static json_t *rechecked_finding(struct triage *triage, const struct lead *lead) {
-    struct error ignored;
-    json_t *finding = NULL;
-    return lead->recheck && ledger_find(triage->ledger, lead->recheck, &finding, &ignored) ? finding
-                                                                                           : NULL;
+static unsigned tries_for(struct inquiry *inquiry) {
+    const struct pending_crash *pending = inquiry->pending;
+    if (pending->crash.cause == CAUSE_MEMORY || pending->crash.cause == CAUSE_LEAK ||
+        pending->crash.cause == CAUSE_SLOW)
+        return 1;
+    const struct finding *finding =
+        pending->recheck
+            ? finding_store_stored(inquiry->triage->store, &inquiry->arena, pending->recheck)
+            : NULL;
+    if (finding && finding->status == FINDING_NEW && finding->reproduced < finding->tries)
+        return UNSTEADY_TRIES;
+    return pending->recheck || !pending->crash.unseen ? CONFIRM_TRIES : 1;
+}
+
+/* A sanitizer's report needs no replay once its finding fails the gate. Memory that has built up
+ * may still be due to one large allocation. */
+static bool is_plain_repeat(const struct inquiry *inquiry) {
+    const struct faults *faults = &inquiry->crash.faults;
+    bool all =
+        faults->count && inquiry->crash.sanitized && inquiry->pending->crash.cause != CAUSE_MEMORY;
+    for (const struct fault *fault = faults->items; all && fault < LIST_END(faults); fault++) {
+        if (fault > faults->items && fault->reports_before > fault[-1].reports_before &&
+            !is_passed_over(inquiry->triage, fault - 1))
+            break;
+        all = fails_already(inquiry->triage, fault);
+    }
+    return all;
+}
+
+/* Whether the fault stays away when nothing is suppressed. */
+static bool is_gone_unsuppressed(struct triage *triage, struct arena *arena,
+                                 const struct pending_crash *pending, double deadline) {
+    static const char nothing[] = "/dev/null";
+    struct target target = *triage->build->target;
+    struct build build = *triage->build;
+    struct sequence sequence = sequence_decode(arena, pending->crash.input);
+    struct probe probe;
+    target.suppressions = (struct suppressions){nothing, nothing, nothing, nothing};
+    build.target = &target;
+    probe_open(&probe, &build, triage->probe.idle);
+    struct observation seen = probe_run(
+        &probe, (struct trial){pending->crash.variant, &sequence, .keep_going = true}, deadline);
+    bool gone =
+        seen.result == TRIAL_CLEAN ||
+        (seen.result == TRIAL_FAULT && (seen.cause == CAUSE_REPORTED || seen.cause == CAUSE_LEAK));
+    gone = gone && !faults_have_id(faults_seen(triage, arena, &seen), pending->recheck);
+    probe_close(&probe);
+    return gone;
 }
 
 /* A clean run says nothing unless the check that found the fault is still there. */
-void settle_fixed(struct triage *triage, const struct lead *lead) {
-    const struct target *target = triage->build->target;
-    const struct member *figures = probe_figures(&triage->probe, 0);
-    json_t *finding = rechecked_finding(triage, lead), *name;
-    bool fixed = finding && !json_text_is(finding, "status", "flaky");
-    JSON_EACH(name, json_object_get(finding, "sanitizers"))
-        for (size_t i = 0; sanitizer_names[i]; i++)
-            fixed &= strcmp(sanitizer_names[i], json_string_value(name)) != 0 ||
-                     target->sanitizers >> i & 1;
-    if (json_text_is(finding, "class", "leak"))
-        fixed &= target->leaks && figures && !figures->leaks_unchecked;
-    if (json_text_is(finding, "class", "slow"))
-        fixed &= target->slow > 0;
-    if (fixed)
-        ledger_mark_fixed(triage->ledger, lead->recheck);
-    json_decref(finding);
+static void settle_fixed(struct triage *triage, const struct pending_crash *pending,
+                         double deadline) {
+    struct finding_store *store = triage->store;
+    SCOPED(arena) arena = {0};
+    const struct server_state *server = probe_stats(&triage->probe, 0);
+    const struct finding *finding = finding_store_stored(store, &arena, pending->recheck);
+    struct checks checks = checks_of(&arena, triage->build, triage->build->target->sanitizers);
+    checks.leaks &= server && !server->leaks_unchecked;
+    bool gone = !finding || finding_would_show(finding, checks);
+    if (gone && has_suppressions(&arena, triage->build->target) &&
+        (!finding || finding->class != CLASS_HANG))
+        gone = is_gone_unsuppressed(triage, &arena, pending, deadline);
+    if (gone)
+        finding_store_note_clean(store, pending->recheck);
+    if (gone && finding && finding->crash.input_sha1 &&
+        strcmp(finding->crash.input_sha1, digest_sha1(pending->crash.input).hex) == 0)
+        finding_store_mark_fixed(store, pending->recheck);
 }
 
-static unsigned tries_for(struct triage *triage, const struct lead *lead) {
-    json_t *finding = rechecked_finding(triage, lead);
-    bool unsteady = json_count(finding, "reproduced") < json_count(finding, "tries") &&
-                    json_text_is(finding, "status", "new");
-    json_decref(finding);
-    if (lead->incident.cause == CAUSE_MEMORY || lead->incident.cause == CAUSE_LEAK ||
-        lead->incident.cause == CAUSE_SLOW)
-        return 1;
-    return unsteady ? UNSTEADY_TRIES : lead->recheck || !lead->incident.unseen ? CONFIRM_TRIES : 1;
-}
-
-struct outcome investigate(struct triage *triage, const struct lead *lead, double deadline) {
-    const struct incident *incident = &lead->incident;
-    struct inquiry inquiry = {.triage = triage, .lead = lead, .deadline = deadline};
-    struct sequence alone = sequence_decode(&inquiry.arena, incident->input);
-    if (!incident->unseen)
-        inquiry.first = faults_of_incident(triage, &inquiry.arena, incident);
-    /* Memory that has built up may have been tipped over by one greedy input. */
-    if (is_sanitized(&inquiry) && incident->cause != CAUSE_MEMORY && all_confirmed(&inquiry)) {
-        arena_release(&inquiry.arena);
-        return (struct outcome){.sight = SIGHT_FAULT};
-    }
+static void reproduce(struct inquiry *inquiry) {
+    struct triage *triage = inquiry->triage;
+    const struct engine_crash *crash = &inquiry->pending->crash;
+    struct sequence alone = sequence_decode(&inquiry->arena, crash->input);
     for (size_t variant = 0; variant < triage->build->variant_count; variant++)
-        attempt(&inquiry, variant, alone, 0);
-    for (unsigned misses = 1, tries = inquiry.over ? 0 : tries_for(triage, lead); misses < tries;
+        attempt(inquiry, variant, alone, true, 0);
+    for (unsigned misses = 1, tries = inquiry->over ? 0 : tries_for(inquiry); misses < tries;
          misses++)
-        attempt(&inquiry, incident->variant, alone, misses);
-    if (incident->cause == CAUSE_MEMORY && triage->advice.leak_known && !inquiry.over)
-        inquiry.outcome.sight = SIGHT_FAULT;
-    else
-        attempt_with_earlier_inputs(&inquiry);
-    if (inquiry.outcome.ids.count)
-        inquiry.outcome.sight = SIGHT_FAULT;
-    if (inquiry.outcome.sight == SIGHT_CLEAN && lead->recheck)
-        settle_fixed(triage, lead);
+        attempt(inquiry, crash->variant, alone, true, misses);
+    if (crash->cause == CAUSE_HANG && !inquiry->over)
+        note_slow_input(triage, inquiry->longest);
+    attempt_with_earlier_inputs(inquiry);
+    if (inquiry->outcome.ids.count)
+        inquiry->outcome.result = TRIAL_FAULT;
+    if (inquiry->outcome.result == TRIAL_CLEAN && inquiry->pending->recheck)
+        settle_fixed(triage, inquiry->pending, inquiry->deadline);
+}
+
+struct outcome investigate(struct triage *triage, struct pending_crash *pending, double deadline) {
+    const struct engine_crash *crash = &pending->crash;
+    struct inquiry inquiry = {triage, pending, .deadline = deadline,
+                              .crash.sanitized =
+                                  triage->build->variants[crash->variant].roles & ROLE_VERIFY,
+                              .outcome.disposition = DISPOSITION_REPEAT};
+    if (!crash->unseen)
+        inquiry.crash.faults = faults_of_crash(triage, &inquiry.arena, crash);
+    if (pending->suspicion == SUSPICION_CONFIRMED) {
+        struct sequence sequence = sequence_decode(&inquiry.arena, crash->input);
+        record_trial(&inquiry, (struct trial){crash->variant, &sequence},
+                     &(struct observation){TRIAL_FAULT, crash->cause, crash->wait_status,
+                                           .executions = crash->executions, .log = crash->log},
+                     0);
+        inquiry.outcome.result = TRIAL_FAULT;
+    } else if (is_plain_repeat(&inquiry)) {
+        inquiry.outcome = (struct outcome){
+            TRIAL_FAULT,
+            .disposition = evidence_from_log(triage, pending, FINDING_UNCONFIRMED, false)};
+    } else {
+        reproduce(&inquiry);
+    }
     arena_release(&inquiry.arena);
     return inquiry.outcome;
 }

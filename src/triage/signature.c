@@ -3,19 +3,30 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "catalog/sources.h"
+#include "core/attribution.h"
+#include "runner/kind_running.h"
+#include "triage/source_text.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
 
-enum { TOP_FUNCTIONS = 3, ROOT_FUNCTIONS = 2, CYCLE_MIN_VISITS = 3 };
+enum { ROOT_FUNCTIONS = 2, CYCLE_MIN_REPEATS = 3 };
+
+/* A loop whose lines were each sampled this often has no other that takes much of its time. */
+enum { STEADY_SAMPLES = 6 };
+
+/* Users have ids of version 1 in known.yaml and in their notes, so a fault gets both. */
+struct scheme {
+    struct arena *arena;
+    const char *root;
+    size_t functions; /* from the faulty one down */
+    bool with_comments;
+    bool whole_cycle; /* or only the function at its centre */
+};
 
 static bool is_ignored(const struct target *target, const struct frame *frame) {
-    for (size_t i = 0; i < target->ignore_frames.count; i++)
-        if (fnmatch(target->ignore_frames.items[i], frame->function, 0) == 0 ||
-            (frame->file && fnmatch(target->ignore_frames.items[i], frame->file, 0) == 0))
-            return true;
-    return false;
+    return text_matches(frame->function, target->ignore_frames.items) ||
+           (frame->file && text_matches(frame->file, target->ignore_frames.items));
 }
 
 static struct frames own_frames(struct arena *arena, const struct target *target,
@@ -40,9 +51,13 @@ static bool is_helper(const struct fault *fault, const struct frame *frame) {
                                          "crash",     "require", "ensure", "unreachable", NULL};
     static const char *const allocating[] = {"xmalloc", "xcalloc", "xrealloc", "xstrdup", "malloc",
                                              "calloc",  "realloc", "strdup",   NULL};
-    bool aborts = strcmp(fault->class, "abort") == 0;
-    if (!aborts && strcmp(fault->class, "leak") != 0 && strcmp(fault->class, "oom") != 0)
+    bool aborts = fault->class == CLASS_ABORT;
+    if (!aborts && fault->class != CLASS_LEAK && fault->class != CLASS_OOM)
         return false;
+    /* A system library allocates on behalf of its caller. */
+    const char *module = or_empty(frame->module);
+    if (!aborts && !frame->file && (text_starts(module, "/usr/") || text_starts(module, "/lib")))
+        return true;
     for (const char *at = frame->function; *at;) {
         char word[16] = {0};
         size_t size = 0;
@@ -58,70 +73,27 @@ static bool is_helper(const struct fault *fault, const struct frame *frame) {
     return aborts && frame->never_returns;
 }
 
-static void without_space(struct bytes line, struct buffer *out) {
-    buffer_truncate(out, 0);
-    for (size_t i = 0; i < line.size; i++)
-        if (!isspace((unsigned char)line.data[i]))
-            buffer_add(out, (struct bytes){line.data + i, 1});
-}
-
-static bool starts_function(struct bytes line, const char *function) {
-    const char *name = strrchr(function, ':') ? strrchr(function, ':') + 1 : function;
-    struct bytes rest = bytes_after(line, name);
-    return line.size && !isspace((unsigned char)line.data[0]) && bytes_start(bytes_trim(rest), "(");
-}
-
-/* The text of a frame's line. Where its function has the same text more than once, as with
- * `abort();`, a number tells which. Without the source, the line's number has to do. */
-static const char *line_text(struct arena *arena, const char *root, const struct frame *frame) {
-    struct buffer wanted = {0}, other = {0};
-    struct arena scratch = {0};
-    struct bytes rest =
-                     frame->file
-                         ? bytes_without_bom(file_contents(
-                               &scratch, path_join(&scratch, root, frame->file), SOURCE_MAX_BYTES))
-                         : (struct bytes){0},
-                 line = {0};
-    struct bytes body = rest;
-    unsigned number = 0, twins = 0;
-    while (number < frame->line && bytes_next_line(&rest, &line))
-        if (++number < frame->line &&
-            (starts_function(line, frame->function) || bytes_start(line, "}")))
-            body = rest;
-    const char *text = arena_printf(arena, "line %u", frame->line);
-    if (number && number == frame->line) {
-        without_space(line, &wanted);
-        for (struct bytes before; bytes_next_line(&body, &before) && before.data < line.data;) {
-            without_space(before, &other);
-            twins += bytes_equal(buffer_view(&other), buffer_view(&wanted));
-        }
-        text = twins ? arena_printf(arena, "%s #%u", buffer_text(&wanted), twins + 1)
-                     : arena_copy(arena, buffer_view(&wanted));
-    }
-    arena_release(&scratch);
-    buffer_release(&wanted);
-    buffer_release(&other);
-    return text;
-}
-
 /* Outside the project, folders differ from one machine to the next. */
 static const char *file_of(const struct frame *frame) {
     return !frame->file ? "" : frame->file[0] == '/' ? path_name(frame->file) : frame->file;
 }
 
-static const char *top_place(struct arena *arena, const char *root, struct frames frames,
-                             size_t most, bool with_line) {
+static const char *code_at(const struct scheme *scheme, const struct frame *frame) {
+    return source_line(scheme->arena, scheme->root, frame, scheme->with_comments);
+}
+
+static const char *top_place(const struct scheme *scheme, struct frames frames, size_t most,
+                             bool with_line) {
+    struct arena *arena = scheme->arena;
     struct strings functions = {0};
     if (!frames.count)
         return "";
     /* How deep a recursion had gone is chance. */
     for (size_t i = 0; i < frames.count && functions.count < most; i++)
-        if (!strings_contain(functions, frames.items[i].function))
-            strings_add(arena, &functions, frames.items[i].function);
+        strings_add_once(arena, &functions, frames.items[i].function);
     const char *place = arena_printf(arena, "%s | %s", strings_join(arena, functions, " < "),
                                      file_of(frames.items));
-    return with_line ? arena_printf(arena, "%s | %s", place, line_text(arena, root, frames.items))
-                     : place;
+    return with_line ? arena_printf(arena, "%s | %s", place, code_at(scheme, frames.items)) : place;
 }
 
 /* The frames, from the harness up, that every sample has. */
@@ -147,24 +119,39 @@ static bool same_function(struct frames frames, size_t a, size_t b) {
     return strcmp(frames.items[a].function, frames.items[b].function) == 0;
 }
 
+/* A recursive parser has a cycle for each construct that nests, and all of them go through one
+ * function. That is the one which its file calls in the most places. */
+static size_t centre_of(const struct scheme *scheme, struct frames cycle) {
+    size_t best = 0, most = 0;
+    for (size_t i = 0; i < cycle.count; i++) {
+        size_t calls = source_calls(scheme->root, &cycle.items[i]);
+        if (calls > most ||
+            (calls == most && strcmp(cycle.items[i].function, cycle.items[best].function) < 0)) {
+            best = i;
+            most = calls;
+        }
+    }
+    return best;
+}
+
 /* The functions of the shortest cycle, sorted: the stack can run out at any point of it, or in a
  * leaf that it calls. Returns NULL if there is no cycle, and else moves `frames` to it. */
-static const char *cycle_place(struct arena *arena, struct frames *frames) {
+static const char *cycle_place(const struct scheme *scheme, struct frames *frames) {
+    struct arena *arena = scheme->arena;
     const char *best = NULL;
     size_t best_length = SIZE_MAX, best_at = 0;
     for (size_t at = 0; at < frames->count; at++) {
-        size_t next = 0, visits = 0;
+        size_t next = 0, repeats = 0;
         for (size_t i = frames->count; i-- > 0;) {
-            visits += same_function(*frames, at, i);
+            repeats += same_function(*frames, at, i);
             next = i > at && same_function(*frames, at, i) ? i : next;
         }
-        if (visits < CYCLE_MIN_VISITS || !next || next - at > best_length)
+        if (repeats < CYCLE_MIN_REPEATS || !next || next - at > best_length)
             continue;
         struct strings names = {0};
         for (size_t i = at; i < next; i++)
-            strings_add(arena, &names,
-                        arena_printf(arena, "%s %s", frames->items[i].function,
-                                     file_of(&frames->items[i])));
+            STRINGS_PRINTF(arena, &names, "%s %s", frames->items[i].function,
+                           file_of(&frames->items[i]));
         strings_sort(&names);
         const char *place = strings_join(arena, names, ", ");
         if (next - at < best_length || strcmp(place, best) < 0) {
@@ -173,12 +160,16 @@ static const char *cycle_place(struct arena *arena, struct frames *frames) {
             best_at = at;
         }
     }
-    if (best)
-        *frames = without_top(*frames, best_at);
-    return best;
+    if (!best)
+        return NULL;
+    *frames = without_top(*frames, best_at);
+    if (scheme->whole_cycle)
+        return best;
+    *frames = without_top(*frames, centre_of(scheme, (struct frames){frames->items, best_length}));
+    return top_place(scheme, *frames, 1, false);
 }
 
-static const char *line_place(struct arena *arena, const char *root, struct fault *fault) {
+static const char *line_place(const struct scheme *scheme, struct fault *fault) {
     struct frames *frames = &fault->frames;
     if (!frames->count)
         return "";
@@ -189,59 +180,158 @@ static const char *line_place(struct arena *arena, const char *root, struct faul
     const char *helper_line = NULL;
     while (frames->count > 1 && is_helper(fault, frames->items) &&
            strcmp(frames->items->function, HARNESS_FUNCTION) != 0) {
-        helper_line = helper_line ? helper_line : line_text(arena, root, frames->items);
+        helper_line = helper_line ? helper_line : code_at(scheme, frames->items);
         *frames = without_top(*frames, 1);
     }
-    const char *place =
-        top_place(arena, root, *frames, TOP_FUNCTIONS, fault->keying == KEYING_LINE);
+    const char *place = top_place(scheme, *frames, scheme->functions, fault->keying == KEYING_LINE);
     return helper_line && fault->keying == KEYING_LINE
-               ? arena_printf(arena, "%s | %s", place, helper_line)
+               ? arena_printf(scheme->arena, "%s | %s", place, helper_line)
                : place;
 }
 
-static const char *place_of(struct arena *arena, const char *root, const struct target *target,
-                            struct fault *fault) {
-    fault->frames = own_frames(arena, target, fault, 0);
-    if (fault->keying == KEYING_TARGET) {
-        fault->frames = (struct frames){0};
-        return "";
-    }
-    if (fault->keying == KEYING_SAMPLES) {
-        fault->frames = common_frames(arena, target, fault);
-        return top_place(arena, root, fault->frames, TOP_FUNCTIONS, false);
-    }
-    if (fault->keying == KEYING_ROOT) {
-        if (fault->frames.count > ROOT_FUNCTIONS)
-            fault->frames = without_top(fault->frames, fault->frames.count - ROOT_FUNCTIONS);
-        return top_place(arena, root, fault->frames, TOP_FUNCTIONS, false);
-    }
-    if (fault->keying == KEYING_PAIR) {
-        const char *one = top_place(arena, root, fault->frames, 1, true);
-        const char *other = top_place(arena, root, own_frames(arena, target, fault, 1), 1, true);
-        if (!*other || strcmp(one, other) == 0)
-            return one;
-        return strcmp(one, other) < 0 ? arena_printf(arena, "%s & %s", one, other)
-                                      : arena_printf(arena, "%s & %s", other, one);
-    }
-    const char *cycle = fault->keying == KEYING_CYCLE ? cycle_place(arena, &fault->frames) : NULL;
-    return cycle ? cycle : line_place(arena, root, fault);
+static const char *pair_place(const struct scheme *scheme, struct frames first,
+                              struct frames second) {
+    const char *one = top_place(scheme, first, 1, true),
+               *other = top_place(scheme, second, 1, true);
+    if (!*other || strcmp(one, other) == 0)
+        return one;
+    return strcmp(one, other) < 0 ? arena_printf(scheme->arena, "%s & %s", one, other)
+                                  : arena_printf(scheme->arena, "%s & %s", other, one);
 }
 
-void signature_assign(struct arena *arena, const char *root, const struct target *target,
-                      struct fault *fault) {
-    fault->place = place_of(arena, root, target, fault);
+/* Empty if the fault has no frames of the project's. */
+static const char *place_of(const struct scheme *scheme, const struct target *target,
+                            struct fault *fault) {
+    struct arena *arena = scheme->arena;
+    const char *cycle;
+    fault->frames = own_frames(arena, target, fault, 0);
+    switch (fault->keying) {
+    case KEYING_TARGET:
+        fault->frames = (struct frames){0};
+        return "";
+    case KEYING_SAMPLES:
+        fault->frames = common_frames(arena, target, fault);
+        return top_place(scheme, fault->frames, scheme->functions, false);
+    case KEYING_ROOT:
+        if (fault->frames.count > ROOT_FUNCTIONS)
+            fault->frames = without_top(fault->frames, fault->frames.count - ROOT_FUNCTIONS);
+        return top_place(scheme, fault->frames, ROOT_FUNCTIONS, false);
+    case KEYING_PAIR:
+        return pair_place(scheme, fault->frames, own_frames(arena, target, fault, 1));
+    case KEYING_CYCLE:
+        cycle = cycle_place(scheme, &fault->frames);
+        return cycle ? cycle : line_place(scheme, fault);
+    default:
+        return line_place(scheme, fault);
+    }
+}
+
+static void identify(const struct scheme *scheme, const struct target *target,
+                     struct fault *fault) {
+    struct arena *arena = scheme->arena;
+    fault->place = place_of(scheme, target, fault);
     if (!*fault->place)
         fault->place = arena_printf(arena, "target %s%s%s", target->name, fault->key ? " | " : "",
-                                    fault->key ? fault->key : "");
+                                    or_empty(fault->key));
     bool by_access = fault->access && strcmp(fault->family, "null-dereference") != 0;
     fault->signature = arena_printf(arena, "%s%s%s | %s", fault->family, by_access ? " " : "",
                                     by_access ? fault->access : "", fault->place);
     fault->id =
         arena_printf(arena, "%.*s", ID_DIGITS, digest_sha256(bytes_of(fault->signature)).hex);
+}
+
+/* The samples of a hang can come from several lines of the caller. */
+static const char *caller_of(const struct scheme *scheme, const struct fault *fault) {
+    if (fault->keying != KEYING_LINE && fault->keying != KEYING_FUNCTION &&
+        fault->keying != KEYING_SAMPLES)
+        return NULL;
+    for (size_t i = 1; i < fault->frames.count; i++) {
+        const struct frame *frame = &fault->frames.items[i];
+        if (!same_function(fault->frames, 0, i))
+            return fault->keying == KEYING_SAMPLES
+                       ? frame->function
+                       : arena_printf(scheme->arena, "%s | %s", frame->function,
+                                      source_code(scheme->arena, scheme->root, frame));
+    }
+    return NULL;
+}
+
+static void note_sampled_lines(const struct scheme *scheme, const struct target *target,
+                               struct fault *fault) {
+    unsigned *counts = arena_take(scheme->arena, fault->count * sizeof *counts);
+    for (size_t i = 0; i < fault->count; i++) {
+        struct frames sample = own_frames(scheme->arena, target, fault, i);
+        if (sample.count < fault->frames.count)
+            continue;
+        const char *code = source_code(scheme->arena, scheme->root,
+                                       &sample.items[sample.count - fault->frames.count]);
+        strings_add_once(scheme->arena, &fault->lines, code);
+        counts[text_index(code, fault->lines.items)]++;
+    }
+    fault->lines_are_steady = true;
+    for (size_t i = 0; i < fault->lines.count; i++)
+        fault->lines_are_steady &= counts[i] >= STEADY_SAMPLES;
+}
+
+/* Memory that fills up is sampled anywhere, but one allocation that is too large has its line. */
+static void note_lines(const struct scheme *scheme, const struct target *target,
+                       struct fault *fault) {
+    if (fault->keying == KEYING_SAMPLES) {
+        note_sampled_lines(scheme, target, fault);
+    } else if (fault->keying == KEYING_FUNCTION && !text_ends(fault->items->title, "sample")) {
+        strings_add(scheme->arena, &fault->lines,
+                    source_code(scheme->arena, scheme->root, fault->frames.items));
+        fault->lines_are_steady = true;
+    }
+}
+
+static bool is_harness_check(const struct fault *fault) {
+    if ((fault->class != CLASS_ABORT && fault->class != CLASS_CHECK) || !fault->frames.count)
+        return false;
+    return strcmp(file_of(fault->frames.items),
+                  file_of(&fault->frames.items[fault->frames.count - 1])) == 0;
+}
+
+void signature_assign(struct arena *arena, const char *root, const struct target *target,
+                      struct fault *fault) {
+    const struct scheme first = {arena, root, 3, .with_comments = true, .whole_cycle = true},
+                        second = {arena, root, 1};
+    struct fault former = *fault;
+    former.key = fault->former_key ? fault->former_key : fault->key;
+    identify(&first, target, &former);
+    fault->former_id = former.id;
+    identify(&second, target, fault);
+    const struct frame *top = fault->frames.count ? fault->frames.items : NULL;
+    fault->location =
+        (struct location){top ? top->function : "", top ? file_of(top) : "",
+                          top && fault->keying == KEYING_LINE ? source_code(arena, root, top) : ""};
+    fault->caller = fault->circumstance ? fault->circumstance : caller_of(&second, fault);
+    if (top)
+        note_lines(&second, target, fault);
+    fault->is_harness_check = is_harness_check(fault);
     const char *detail = strcmp(fault->kind, "memory-growth") == 0
                              ? "kept over many inputs; no single one is to blame"
                              : fault->detail;
     fault->summary = arena_printf(arena, "%s%s%s%s%s", fault->kind, detail ? ", " : "",
-                                  detail ? detail : "", fault->frames.count ? " in " : "",
-                                  fault->frames.count ? fault->frames.items->function : "");
+                                  or_empty(detail), top ? " in " : "", top ? top->function : "");
+}
+
+struct faults faults_of_death(struct arena *arena, struct symbols *symbols,
+                              const struct target *target, struct death death) {
+    const struct kind_running *kind = running_of(target);
+    death.has_tracebacks = kind->has_tracebacks;
+    struct faults faults =
+        kind->read_report ? kind->read_report(arena, symbols, target, &death) : (struct faults){0};
+    if (!faults.count)
+        faults = diagnose(arena, symbols, death);
+    for (size_t i = 0; i < faults.count; i++)
+        signature_assign(arena, symbols->root, target, &faults.items[i]);
+    return faults_distinct(arena, faults);
+}
+
+struct faults faults_of_trial(struct arena *arena, struct symbols *symbols,
+                              const struct target *target, const struct observation *seen) {
+    struct death death = {seen->cause, seen->wait_status, seen->log, seen->executions};
+    return seen->result == TRIAL_FAULT ? faults_of_death(arena, symbols, target, death)
+                                       : (struct faults){0};
 }

@@ -1,4 +1,6 @@
-/* Preloaded into fuzzgate: each process that it starts gets the signal SIGNAL before its exec. */
+/* Preloaded into fuzzgate: each process that it starts gets the signal SIGNAL before its exec,
+ * or before it tries a namespace. */
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -15,4 +17,9 @@ __attribute__((constructor)) static void start(void) {
 int execve(const char *path, char *const argv[], char *const envp[]) {
     kill(getpid(), number);
     return (int)syscall(SYS_execve, path, argv, envp);
+}
+
+int unshare(int flags) {
+    kill(getpid(), number);
+    return (int)syscall(SYS_unshare, flags);
 }

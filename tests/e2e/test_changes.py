@@ -1,7 +1,8 @@
 """`run --base`: what a change selects, what the base had already, and what was reached."""
 
 import pytest
-from projects import mend, two_harnesses
+from conftest import BRANCHES
+from projects import lay_out, mend, two_harnesses
 
 SECOND = ("src/lib.c", "sink = 2;", "sink = 22;")
 
@@ -165,16 +166,16 @@ def test_unreached_changed_lines_are_named_and_can_have_a_floor(project):
     against_base(project)
 
 
-@pytest.mark.parametrize(("rounds", "code"), [(201, 0), (20000, 1)])
+@pytest.mark.parametrize(("rounds", "code"), [(20001, 0), (2000000, 1)])
 def test_a_change_that_makes_the_seeds_much_slower_fails(project, rounds, code):
-    project.target("if (size > 1) for (int i = 0; i < 200; i++) sink++;")
+    project.target("if (size > 1) for (int i = 0; i < 20000; i++) sink++;")
     project.configure(max_slowdown=10)
     project.seed("abc")
     project.commit()
-    mend(project, ("t.c", "200", str(rounds)))
-    result = against_base(project, code=code)
+    mend(project, ("t.c", "20000", str(rounds)))
+    result = project.run("--base", "HEAD", "--runs", 200, time=60, code=code)
     assert [one["kind"] for one in result.findings] == ["slowdown"] * code
-    assert result.target()["slowdown"] > 0
+    assert (result.target()["slowdown"] > 10) == bool(code)
 
 
 def test_another_flow_is_skipped_and_never_a_pass(project):
@@ -183,7 +184,7 @@ def test_another_flow_is_skipped_and_never_a_pass(project):
     result = project.run(env={"CURRENT_FLOW": "generative"})
     assert (result.json["verdict"], result.json["check"]) == ("skipped", "integrative:gate:fuzz")
     assert "pass" not in project("report").out.lower()
-    project.run(env={"CURRENT_FLOW": "integrative"}, code=1)
+    project.run("--fail-fast", time=60, env={"CURRENT_FLOW": "integrative"}, code=1)
 
 
 def test_inputs_that_reach_a_changed_function_get_more_time(project, compiler):
@@ -192,6 +193,8 @@ def test_inputs_that_reach_a_changed_function_get_more_time(project, compiler):
         for i in range(64)
     )
     above = f"static long counts[64], all;\nstatic void note(int i) {{ counts[i]++; }}\n{functions}"
+    shared = project.root.parent / "shared"
+    shared.mkdir()
     cases = "".join(f"case {i + 64}: f{i}(size); break; " for i in range(64))
     report = 'if (++all == 60000) { FILE *f = fopen(getenv("SHARE"), "a"); fprintf(f, "%ld\\n", counts[20]); fclose(f); }'
     project.target(
@@ -199,6 +202,8 @@ def test_inputs_that_reach_a_changed_function_get_more_time(project, compiler):
         above,
         compiler=compiler,
         builds="one",
+        pass_env=["SHARE"],
+        writable=[str(shared)],
     )
     for i in range(64):
         project.seed(b"ab" + bytes([i + 64]) + b"cdefgh", str(i))
@@ -206,15 +211,51 @@ def test_inputs_that_reach_a_changed_function_get_more_time(project, compiler):
     mend(project, ("t.c", "note(20);", "note(20); sink = 9;"))
     shares = []
     for flags in ([], ["--base", "HEAD"]):
-        path = project.root.parent / f"share{len(flags)}"
+        path = shared / f"share{len(flags)}"
         project.run(
             "--runs",
             70000,
             "--state",
-            path.with_suffix(".state"),
+            project.root.parent / f"{path.name}.state",
             *flags,
             time=60,
             env={"SHARE": str(path)},
         )
         shares.append(int(path.read_text().split()[0]))
     assert shares[1] > 2 * shares[0], shares
+
+
+READS_LAST = "if (size) sink = data[size - BACK];"
+LINK = "$CC $CFLAGS t.c $LIB_FUZZING_ENGINE -o $OUT/t"
+
+
+def test_a_script_is_selected_by_what_it_reads(project):
+    files = {"sizes.txt": "1\n", "other.def": "#define OTHER 1\n"}
+    lay_out(project, files)
+    project.target(above='#include "other.def"\nint size =\n#include "sizes.txt"\n;', name="u")
+    project.target(f"{BRANCHES} {READS_LAST}")
+    project.config["targets"]["t"] = {"build": f"{LINK} -DBACK=$(cat sizes.txt)"}
+    project.configure(defaults={"builds": "one"})
+    project.commit()
+    mend(project, ("other.def", "1", "2"))
+    assert selected(against_base(project)) == ["u"]
+    mend(project, ("sizes.txt", "1", "0"))
+    assert against_base(project, "--fail-fast", code=1).finding["target"] == "t"
+
+
+@pytest.mark.parametrize("way", ["link", "script", "variable"])
+def test_the_base_never_gets_the_headers_of_the_change(project, way):
+    project.write("include/sizes.h", "#define BACK 1\n")
+    link = project.root.parent / "link"
+    link.symlink_to(project.root / "include")
+    project.write("build.sh", f"{LINK} -I{project.root}/include\n")
+    flags = [f"-I{link}"] if way == "link" else []
+    project.target(f"{BRANCHES} {READS_LAST}", "#include <sizes.h>", cflags=flags, builds="one")
+    if way == "script":
+        project.configure(targets={"t": {"build": "build.sh", "builds": "one"}})
+    project.commit()
+    mend(project, ("include/sizes.h", "1", "0"))
+    env = {"CPATH": str(link)} if way == "variable" else {}
+    result = against_base(project, "--fail-fast", env=env, code=1)
+    assert result.finding["status"] == "new"
+    assert ("include/sizes.h from the working tree" in result.out) == (way == "variable")

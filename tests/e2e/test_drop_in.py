@@ -4,7 +4,7 @@ import hashlib
 import re
 
 import pytest
-from conftest import BRANCHES, FUZZGATE, OVERFLOW, harness
+from conftest import BRANCHES, FUZZGATE, OVERFLOW, harness, wait_for
 
 
 def link(project, body=BRANCHES):
@@ -19,7 +19,7 @@ def link(project, body=BRANCHES):
 def fuzzer(project, flags, code=0):
     done = project.shell(f"timeout 100 ./fuzzer {flags}")
     assert done.returncode == code, done.stderr
-    assert project.processes() == []
+    wait_for(lambda: not project.processes())  # a symboliser ends when its pipe closes
     return done.stderr
 
 
@@ -52,13 +52,16 @@ def test_it_grows_the_first_folder_and_repeats_with_a_seed(project):
         ("exit(0);", "crash", 77, 77),
         ("kept = malloc(9); kept = 0;", "leak", 77, 1),
         ("for (;;) sink++;", "timeout", 70, 70),
+        ("sleep(1000);", "timeout", 70, 70),
+        ("kept = malloc(1 << 29); free(kept);", "oom", 71, 71),
+        ("*(uint8_t *)data = 0;", "crash", 77, 77),
         ("kept = memset(malloc(1 << 29), 1, 1 << 29); free(kept);", "oom", 71, 71),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_a_fault_leaves_libfuzzers_artifact_and_status(project, fault, kind, code, replayed):
     link(project, f'if (STARTS("magic")) {{ {fault} }}')
-    limits = "-timeout=1 -rss_limit_mb=300" if kind != "oom" else "-rss_limit_mb=300"
+    limits = "-timeout=1" if kind == "timeout" else "-rss_limit_mb=300"
     assert "Test unit written to out/a-" in fuzzer(
         project, f"{limits} -seed=1 -artifact_prefix=out/a-", code
     )
@@ -106,3 +109,51 @@ def test_merge_and_minimize(project):
     assert "did not crash" in fuzzer(project, "-minimize_crash=1 new/a", 1)
     for flags in ("-runs=many", "absent", "-merge=1 corpus", "-artifact_prefix=absent/"):
         assert "ERROR" in fuzzer(project, flags, 1)
+
+
+def test_the_libraries_export_only_prefixed_and_conventional_names(project):
+    libraries = f"{FUZZGATE.parent}/libfuzzgate.a {FUZZGATE.parent}/support/libstubs.a"
+    listing = project.shell(f"nm --extern-only --defined-only {libraries}").stdout
+    kinds = {row[2]: row[1] for line in listing.splitlines() if len(row := line.split()) == 3}
+    ours = ("fuzzgate_", "__sanitizer_cov_", "__sanitizer_weak_hook_", "__wrap_")
+    others = {name for name in kinds if not name.startswith(ours)}
+    assert others == {
+        "main",
+        "LLVMFuzzerMutate",
+        "LLVMFuzzerRunDriver",
+        "__sancov_lowest_stack",
+        "__cxa_finalize",
+    }
+    assert {kinds[name] for name in kinds if name.startswith("__wrap_")} == {"W"}
+
+
+def test_reports_outlast_close_fd_mask(project):
+    link(project, 'fputs("chatter", stderr); if (STARTS("magic")) fill(size);')
+    project.write("corpus/magic", "magic")
+    for words in ("corpus", "corpus/magic"):
+        printed = fuzzer(project, f"-close_fd_mask=3 {words}", 1)
+        assert "heap-buffer-overflow" in printed
+        assert "chatter" not in printed
+
+
+def test_only_ascii_max_len_and_negative_limits(project):
+    link(
+        project,
+        "for (size_t i = 0; i < size; i++) if (i > 7 || data[i] > 126 || data[i] < 9) abort();"
+        + BRANCHES,
+    )
+    project.write("corpus/long", "a long seed")
+    limits = "-timeout=-1 -rss_limit_mb=-1 -max_total_time=-1 -max_len=8"
+    fuzzer(project, f"{limits} -only_ascii=1 -seed=-1 -runs=5000 corpus")
+    assert any(data.startswith(b"xy") for data in files(project, "corpus").values())
+    fuzzer(project, f"{limits} -runs=0 corpus")
+    fuzzer(project, f"{limits} corpus/long")
+    fuzzer(project, "corpus/long", 77)
+    fuzzer(project, f"{limits} -seed=1 -runs=5000 corpus", 77)
+
+
+def test_the_empty_input_runs_even_without_fuzzing(project):
+    link(project, "if (!size) abort();")
+    project.write("corpus/one", "1")
+    fuzzer(project, "-runs=0 -exact_artifact_path=out/it corpus", 77)
+    assert files(project, "out") == {"it": b""}

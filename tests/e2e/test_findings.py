@@ -58,7 +58,7 @@ def test_a_promoted_finding_fails_until_the_fix_and_guards_it(project, found):
 def test_a_run_checks_open_findings_again(project, found):
     assert project.run("--runs", 10, time=60, code=1).finding["id"] == found["id"]
     project.target(BODY, OVERFLOW, sanitizers=["undefined"])
-    project.probe(b"go\r\n", code=None)
+    project.probe(b"go\r\n")
     assert project.listed()[0]["status"] == "new"
     project.target(BODY, FIXED)
     project.run("--runs", 3000, time=60)

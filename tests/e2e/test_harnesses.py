@@ -62,7 +62,7 @@ def test_a_custom_crossover_is_called(project):
     close(creat("crossed", 0600));
     return 0;
 }"""
-    project.target(above=above)
+    project.target(above=above, writable=["."])
     project.run("--runs", 5000, time=60)
     assert (project.root / "crossed").exists()
 

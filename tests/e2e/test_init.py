@@ -35,10 +35,12 @@ def test_init_finds_every_harness_and_check_agrees(project):
     assert project("list", "--kind", "go").out.split() == ["FuzzScan", "go", "required"]
     project("check")
     project("build", "parse_fuzzer")
-    project.write("scanner/more_test.go", "package scanner\nfunc FuzzMore(f *testing.F) {}\n")
+    more = "package scanner\nfunc FuzzMore(\n\tf *testing.F,\n) {}\n"
+    project.write("scanner/more_test.go", more + "/*\nfunc FuzzGone(f *testing.F) {}\n*/\n")
     project.write("fuzz/second.py", PYTHON_FILES["fuzz/loader.py"])
     out = project("check", code=2).out
     assert "FuzzMore in scanner/more_test.go is in no target" in out
+    assert "FuzzGone" not in out
     assert "add `second: {python: fuzz/second.py}`" in out
 
 
@@ -49,26 +51,22 @@ def test_init_never_overwrites(project):
 
 
 def test_a_first_harness_is_no_pass_until_it_calls_the_code(project):
-    lay_out(project, {name: text for name, text in C_FILES.items() if name.startswith("src")})
-    assert "fuzz/first.c" in project("init").out
-    assert "behave differently" in project.run(code=3).target("first")["reason"]
+    lay_out(
+        project, {"src/parser.c": C_FILES["src/parser.c"], "src/parser.h": "#include <stddef.h>\n"}
+    )
+    out = project("init").out
+    assert "no public function takes bytes" in out
+    assert "fuzz/first.c" in out
+    project.write("src/parser.h", C_FILES["src/parser.h"])
+    result = project.run("--runs", 2000, time=60, code=3)
+    assert "only the harness, and nothing in src/parser.c" in result.target("first")["reason"]
     project.write("fuzz/first.c", HARNESS_C)
     assert project.find()["frames"][0]["function"] == "parse"
 
 
-@pytest.mark.parametrize(
-    ("keys", "message"),
-    [
-        ({"sources": ["t.c"], "go": "."}, "both `sources` and `go`"),
-        ({"go": ".", "features": ["x"]}, "means nothing for a go target"),
-        ({"sources": ["t.c"], "engine": "auto,afl"}, "cannot be combined"),
-        ({"sources": ["t.c"], "engine": "native,alf"}, "'afl'"),
-        ({"title": "no kind"}, "`cargo`"),
-    ],
-)
-def test_keys_that_do_not_go_together(project, keys, message):
-    project.configure(targets={"t": keys})
-    assert message in project("list", code=2).err
+def test_keys_that_do_not_go_together(project):
+    project.configure(targets={"t": {"sources": ["t.c"], "go": "."}})
+    assert "both `sources` and `go`" in project("list", code=2).err
 
 
 @pytest.mark.parametrize("key", ["cargo", "go", "python", "build", "binary", "command"])

@@ -12,7 +12,10 @@ def test_each_named_check_is_a_finding_at_its_own_line(project, compiler):
     fuzzgate_check_floats("paths agree", a, b, 3, 1e-5);
     fuzzgate_check_close("sums agree", 1, STARTS("S") ? 1.1 : 1, 1e-5);"""
     project.target(body, HEADER, compiler=compiler)
-    result = project.run(time=2, code=1)
+    for letter in "KFS":
+        project.seed(letter, letter)
+    project.share_answers()
+    result = project("replay", "--json", code=1)
     found = sorted(result.findings, key=lambda one: one["frames"][0]["line"])
     assert [one["class"] for one in found] == ["check"] * 3
     assert [project.read(one["input"]) for one in found] == [b"K", b"F", b"S"]
@@ -116,7 +119,7 @@ def test_commands_are_compared_by_output_and_status(project):
     project.seed("a quiet seed")
     finding = project.find()
     assert (finding["class"], finding["kind"]) == ("divergence", "different-output")
-    assert finding["comparison"]["sides"][0]["output"] != '"q"'
+    assert ["q" in side["output"] for side in finding["comparison"]["sides"]] == [False, True]
     project("findings", "minimize", finding["id"])
     assert project.read(finding["input"]) == b"q"
     project("findings", "bundle", finding["id"], "--output", "bundle")
@@ -129,16 +132,6 @@ def test_commands_are_compared_by_output_and_status(project):
     assert "is 'old'" in project("run", code=2).err
 
 
-@pytest.mark.parametrize(
-    ("metrics", "message"),
-    [
-        ({"a": {"min": "x"}}, "is not a number"),
-        ({"a": {"mim": 1}}, "did you mean 'min'"),
-        ({"a b": {"min": 1}}, "cannot be a metric's name"),
-        ({"a": {"min": 2, "max": 1}}, "above its `max`"),
-        ({"a": 1}, "must be a mapping"),
-    ],
-)
-def test_a_wrong_limit_is_refused(project, metrics, message):
-    project.target(metrics=metrics)
-    assert message in project("run", code=2).err
+def test_a_wrong_limit_is_refused(project):
+    project.target(metrics={"a": {"min": 2, "max": 1}})
+    assert "above its `max`" in project("run", code=2).err

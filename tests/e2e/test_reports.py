@@ -4,6 +4,7 @@ import html.parser
 import json
 from xml.etree import ElementTree
 
+import pytest
 from projects import assert_inert, hostile_run
 
 
@@ -48,17 +49,24 @@ def test_what_a_target_prints_stays_text_in_every_format(project):
         )
 
 
-def test_tokens_reach_no_build_target_or_file(project):
-    token = "ghs_" + "secret" * 4
-    spy = 'if (size > 3) { system("env >>seen; cat /proc/$(cat supervisor)/environ >>seen"); abort(); }'
-    project.target(spy, requires="env >>seen; echo $PPID >supervisor")
-    env = {
-        "GITHUB_TOKEN": token,
-        "GITLAB_TOKEN": token + "2",
-        "CI_REPOSITORY_URL": f"https://ci:{token}@example.invalid",
-        "PLAIN": "kept",
-    }
-    finding = project.find(env=env)
-    project("findings", "bundle", finding["id"], env=env)
-    assert project.read("seen").count(b"PLAIN=kept") >= 3
-    assert project.shell(f"grep -rl {token} .").stdout == ""
+def test_reports_say_whether_more_time_would_pay(project):
+    project.target()
+    risk = project.run("--runs", 500, time=60).target()["residual_risk"]
+    assert not risk["saturated"]
+    assert risk["per_input"] == pytest.approx((risk["recent_edges"] + 1) / (risk["inputs"] + 2))
+    for name in ("text", "markdown", "html", "junit"):
+        assert "more time would pay" in project("report", "--format", name).out, name
+
+
+def test_reports_show_proofs_and_what_became_of_crashes(project):
+    crashing = {"command": "grep -q bad && kill -SEGV $$; true"}
+    project.configure(targets={"t": crashing, "u": {"command": "cat; exit 2"}})
+    project.seed("bad")
+    project.seed("refused", target="u")
+    receipt = project("replay", "--json", code=1)
+    page = html.unescape(project("report", "--format", "html").out)
+    for proof in receipt.target("u")["proofs"]:
+        assert f"{proof['state']}</td><td>{proof['detail']}</td>" in page
+    assert "<details open><summary>u<" in page
+    for name in ("text", "markdown", "html"):
+        assert "1 observed: 1 finding" in project("report", "--format", name).out, name

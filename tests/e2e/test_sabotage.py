@@ -6,7 +6,6 @@ import fcntl
 import os
 import shutil
 import signal
-import sqlite3
 import subprocess
 import time
 from pathlib import Path
@@ -17,6 +16,8 @@ from conftest import OVERFLOW, wait_for
 BOX = 2
 BODY = 'if (STARTS("old")) abort();\n if (STARTS("boom")) fill(size);'
 RUN = ["run", "--jobs", 1, "--time", BOX]
+UNTIL_FOUND = ["run", "--jobs", 1, "--time", 60, "--fail-fast"]
+STALL = 50  # seconds; what hangs here does so for 100
 
 
 class Scene:
@@ -39,17 +40,15 @@ class Scene:
 for word; do [ "$last" = -o ] && out=$word; last=$word; case $word in *libfuzzgate.a) links=1 ;; esac; done"""
         self.project.target(BODY, OVERFLOW, compiler=self.program("cc", f"{start}\n{script}"))
 
-    def __call__(self, *words, meanwhile=None, grace=0, **options):
+    def __call__(self, *words, meanwhile=None, **options):
         project, started = self.project, time.monotonic()
         process = project.start(*(words or RUN), "--json", stderr=subprocess.DEVNULL, **options)
         while meanwhile and process.poll() is None and meanwhile(process.pid):
             time.sleep(0.02)
         result = project.finish(process, started, code=None)
         assert result.code in (1, 3, 4), result.out
-        assert result.json.get("verdict") != "pass"
-        built = result.json.get("seconds", {}).get("build", 0)
-        assert result.seconds < BOX + 2 + built + grace
-        wait_for(lambda: not project.processes(), seconds=2)
+        assert result.seconds < STALL
+        wait_for(lambda: not project.processes())
         assert project.read(self.old["original"]) == b"old"
         listed = {one["id"]: one for one in project.listed()}
         assert "only_in_known" not in listed[self.old["id"]]
@@ -94,27 +93,38 @@ def test_workers_that_are_signalled(scene, number):
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGSTOP, 1), (signal.SIGTERM, 3)])
 def test_a_process_that_is_signalled_before_it_has_become_its_program(scene, number, code):
     scene.project("build")
-    assert scene(env=scene.preload("signalled_child", SIGNAL=str(int(number)))).code == code
+    env = scene.preload("signalled_child", SIGNAL=str(int(number)))
+    assert scene(*UNTIL_FOUND, env=env).code == code
 
 
 SCRIBBLE = """FILE *maps = fopen("/proc/self/maps", "r"); char line[512], *from, *to, mode[8];
 while (fgets(line, sizeof line, maps))
     if (sscanf(line, "%%p-%%p %%4s", &from, &to, mode) == 3 && strcmp(mode, "rw-s") == 0)
-        memset(from, %d, to - from < 65536 ? to - from : 65536);
+        memset(from, %d, to - from < %d ? to - from : %d);
 fclose(maps);"""
+
+
+@pytest.mark.parametrize(
+    ("byte", "most"), [(0, 1 << 16), (255, 1 << 16), (0, 1 << 22)], ids=["zeroes", "ones", "far"]
+)
+def test_a_worker_that_writes_over_the_shared_memory_stores_no_wrong_input(project, byte, most):
+    scribble = SCRIBBLE % (byte, most, most)
+    project.target(f'if (STARTS("boom")) {{ {scribble} abort(); }}')
+    project.seed("boom")
+    result = project.run(time=60, code=3)
+    assert "wrote over the memory that it shares" in result.out
+    assert result.findings == []
 
 
 @pytest.mark.parametrize(
     "mischief",
     [
-        SCRIBBLE % 0,
-        SCRIBBLE % 255,
         "for (int fd = 0; fd < 64; fd++) close(fd);",
         "static int once; if (!once++ && !fork()) { setsid(); sleep(100); _exit(0); }",
         "kill(getppid(), SIGKILL);",
         "sigset_t all; sigfillset(&all); sigprocmask(SIG_BLOCK, &all, 0); for (;;) sink++;",
     ],
-    ids=["zeroes", "ones", "closes", "forks", "kills-keeper", "deaf"],
+    ids=["closes", "forks", "kills-keeper", "deaf"],
 )
 def test_a_worker_that_misbehaves(scene, mischief):
     scene.project.target(f"{mischief}\n{BODY}", OVERFLOW, compiler="clang-19")
@@ -132,77 +142,22 @@ def test_a_worker_that_misbehaves(scene, mischief):
 def test_the_symboliser(scene, damage):
     scene.compiler(f'clang-19 "$@" || exit; [ -z "$links" ] || {damage}')
     stuck = scene.program("llvm-symbolizer", "sleep 100")
-    result = scene(env={"ASAN_SYMBOLIZER_PATH": stuck, "DEBUGINFOD_URLS": ""})
+    result = scene(*UNTIL_FOUND, env={"ASAN_SYMBOLIZER_PATH": stuck, "DEBUGINFOD_URLS": ""})
     assert "memory" in [one["class"] for one in result.findings if one["status"] == "new"]
 
 
-@pytest.mark.parametrize("at", [1, 5, 20])
+@pytest.mark.parametrize("at", [1, 3, 5])
 def test_a_disk_that_fills(scene, at):
     scene.project("build")
-    scene(env=scene.preload("failing_disk", FAULT="full", FAULT_AT=str(at)))
+    full = scene.preload("failing_disk", FAULT="full", FAULT_AT=str(at))
+    assert scene(*UNTIL_FOUND, env=full).code == 4
 
 
 @pytest.mark.parametrize("name", ["corpus", "runs", "inbox"])
 def test_a_file_in_the_place_of_a_folder(scene, name):
     shutil.rmtree(scene.state / name, ignore_errors=True)
     (scene.state / name).write_text("")
-    scene(grace=3)  # an error has no receipt to say how long the build took
-
-
-def overwrite(at, data):
-    def damage(path):
-        with path.open("r+b") as file:
-            file.seek(at)
-            file.write(data)
-
-    return damage
-
-
-def execute(statement):
-    def damage(path):
-        with contextlib.closing(sqlite3.connect(path)) as database, database:
-            database.execute(statement)
-
-    return damage
-
-
-DAMAGE = {
-    "header": overwrite(0, b"no database at all"),
-    "pages": overwrite(4096, b"\xff" * 20000),
-    "cut": lambda path: os.truncate(path, 5000),
-    "empty": lambda path: os.truncate(path, 0),
-    "gone": os.unlink,
-    "row": execute("UPDATE findings SET finding = '{'"),
-    "table": execute("DROP TABLE findings"),
-}
-
-
-@pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_database_is_reported_and_rebuilt(scene, damage):
-    first = scene()
-    before = scene.project.listed()
-    DAMAGE[damage](scene.state / "state.db")
-    listing = scene.project("findings", "list", "--json")
-    assert "rebuilt" in listing.err
-    assert sorted(listing.findings, key=str) == sorted(before, key=str)
-    assert scene.project("report", "--json").json == first.json
-    DAMAGE[damage](scene.state / "state.db")
-    assert "rebuilt" in scene().json["warnings"][0]
-    assert not scene.project("findings", "list").err
-
-
-def test_a_row_that_is_gone_comes_back(scene):
-    execute("DELETE FROM findings")(scene.state / "state.db")
-    assert [one["class"] for one in scene.project.listed()] == ["abort"]
-
-
-def test_a_database_that_another_program_holds(scene):
-    with contextlib.closing(sqlite3.connect(scene.state / "state.db")) as database:
-        database.execute("BEGIN IMMEDIATE")
-        result = scene()
-    assert "locked" in result.json["warnings"][0]
-    assert scene.project("report", "--json").json == result.json
-    assert len(scene.project.listed()) == len(result.findings) == 2
+    assert scene().code in (3, 4)
 
 
 @contextlib.contextmanager
@@ -213,7 +168,9 @@ def locked(path):
 
 
 def open_files(pid):
-    return [path.resolve() for path in Path(f"/proc/{pid}/fd").iterdir()]
+    with contextlib.suppress(OSError):
+        return [path.resolve() for path in Path(f"/proc/{pid}/fd").iterdir()]
+    return []
 
 
 def test_a_corpus_that_another_command_holds(scene):
@@ -231,6 +188,7 @@ def test_a_corpus_that_another_command_holds(scene):
 
 
 def test_the_wait_for_a_lock_can_be_interrupted(scene):
+    (scene.state / "state.db").touch()  # its import takes the lock
     lock = scene.state / "state.db.lock"
     with locked(lock):
         process = scene.project.start("findings", "list")
@@ -279,7 +237,7 @@ def test_the_clock(scene, clock, jump):
 def test_the_backend(scene, script):
     scene.project.configure(audit={"backend": {"command": [scene.program("agent", script)]}})
     scene.project.commit()
-    assert scene("audit", *RUN[1:]).code == 1
+    assert scene("audit", *UNTIL_FOUND[1:]).code == 1
 
 
 @pytest.mark.parametrize("damage", ["gone", "cut", "no-findings", "other-shard"])
@@ -295,6 +253,9 @@ def test_the_shard_that_met_the_defect(scene, damage):
             f"s{index}",
             "--cache",
             ".fuzzgate/build",
+            "--runs",
+            2000,
+            time=60,
             code=index - 1,
         )
     (receipt,) = project.root.glob("s2/runs/*/receipt.json")

@@ -1,9 +1,12 @@
 """The engine gets past what stops plain mutation. Counted runs make these independent of the clock."""
 
+import shutil
+
 import pytest
 from conftest import OVERFLOW, ROOT
 
 DEFECTS = sorted((ROOT / "bench/defects/first").glob("*.c"))
+assert len(DEFECTS) > 10
 # These take luck, so the benchmark measures them instead.
 LEFT_TO_THE_BENCHMARK = {"dotted_address", "percent_path"}
 MAGIC = 'if (size >= 12 && STARTS("deep") && *(const uint32_t *)(data + 8) / 3 == 0x1234567) fill(size);'
@@ -105,3 +108,56 @@ def test_a_defect_behind_a_known_crash(project, compiler, seed):
         False,
         True,
     ]
+
+
+def test_a_large_seed_is_cut_down_to_what_takes_its_edges(project):
+    above = "void *memmem(const void *, size_t, const void *, size_t);"
+    body = 'if (memmem(data, size, "needle", 6)) sink = 1; else if (size) sink = 2;'
+    project.target(body, above, disable_means=["strings", "operands"])
+    project.seed(b"-" * 30000 + b"needle" + b"-" * 20000)
+    hunt(project, 20000, code=0)
+    assert (
+        min(len(text) for path in project.corpus() if b"needle" in (text := path.read_bytes())) < 50
+    )
+
+
+def test_a_changed_line_gets_most_of_the_time(project, compiler):
+    """The defect needs luck and no new path, in one of a hundred cases that look alike."""
+    above = """static void work(const uint8_t *data, size_t size, int room) {
+    uint32_t hash = 1;
+    for (size_t i = 0; i < size; i++) hash = (hash ^ hash >> 15 ^ data[i]) * 0x2c1b3c6d;
+    char *volatile block = malloc(room);
+    block[hash >> 21] = 1;
+    free(block);
+}"""
+    cases = "".join(f"case {n}: work(data, size, {2100 + n}); break;\n" for n in range(100))
+    body = f"if (size > 3) switch (data[0]) {{\n{cases}}}"
+    project.target(body, above, compiler=compiler)
+    project.commit()
+    project.target(body.replace("2177", "2047"), above, compiler=compiler)
+    assert hunt(project, 600000, "--base", "HEAD").finding["class"] == "memory"
+
+
+def test_the_record_of_studied_inputs_changes_no_verdict(project):
+    project.target(MAGIC, OVERFLOW)
+    project.seed("deep and long enough")
+    record = project.root / ".fuzzgate/corpus/.t.studied"
+    project.find()
+    size = len(record.read_bytes())
+    assert any(record.read_bytes())
+    for damaged in (b"\xff" * size, b"junk"):
+        shutil.rmtree(project.root / ".fuzzgate/findings")
+        record.write_bytes(damaged)
+        assert project.find()["class"] == "memory"
+        assert len(record.read_bytes()) == size
+        assert record.read_bytes().count(0xFF) == 0
+
+
+def test_undefined_behaviour_on_every_input_hides_no_defect_behind_it(project):
+    body = 'sink = INT_MAX;\n sink = sink + 1;\n if (size > 2 && STARTS("go")) fill(size);'
+    project.target(body, OVERFLOW)
+    run = project.start("run", "--jobs", 1, "--time", 60)
+    assert any(b"heap-buffer-overflow" in line for line in run.stderr)
+    run.terminate()
+    run.communicate()
+    assert sorted(one["class"] for one in project.listed()) == ["memory", "undefined"]

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sqlite3
 
 import pytest
 from conftest import OVERFLOW, Project
@@ -115,16 +114,3 @@ def test_a_folder_takes_packs_from_many_writers_and_checks_them(tmp_path):
     assert len(writers[0].corpus()) == 450
     assert writers[0]("corpus", "pull", tmp_path / "empty", "--json").json["inputs"] == 0
     assert "no store was given" in writers[0]("corpus", "push", "t", code=2).err
-
-
-def test_sqlite_is_not_written_in_place_on_a_network(project, preload):
-    project.target(FAULTY, OVERFLOW)
-    project.run("--runs", 1, code=None)
-    env = preload("network_disk")
-    trace = ["strace", "-y", "-e", "trace=pwrite64,write,mmap", "-o", "calls"]
-    finding = project.probe("boom", code=1, env=env, prefix=trace).finding
-    assert b"state.db" not in project.read("calls")
-    assert project("findings", "list", "--json", env=env).finding["id"] == finding["id"]
-    database = sqlite3.connect(project.root / ".fuzzgate/state.db")
-    assert database.execute("select count(*) from runs").fetchone() == (1,)
-    assert project.listed()[0]["id"] == finding["id"]

@@ -1,6 +1,6 @@
 """What earlier releases stored still opens, whole.
 
-Each folder of tests/stored is a project as the release with that schema of state.db left it, with the
+Each folder of tests/stored is a project as the release with that format left it, with the
 database as SQL text. They never change: a new format adds a folder.
 """
 
@@ -12,6 +12,7 @@ import sqlite3
 import contracts
 import pytest
 from conftest import FUZZGATE, ROOT
+from projects import mend
 
 ACCEPTED, PROMOTED = "8d3b758d66", "41c1bf1972"
 
@@ -24,7 +25,7 @@ def restore(project, name):
     return state
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "tests/stored").iterdir()))
+@pytest.mark.parametrize("name", ["state-1", "state-2"])
 def test_a_stored_project_opens(project, name):
     state = restore(project, name)
     corpus = project.corpus()
@@ -46,7 +47,7 @@ def test_a_stored_project_opens(project, name):
         PROMOTED: "new",
     }
     assert set(corpus) <= set(project.corpus())
-    assert "damaged" not in result.err
+    assert result.json["warnings"] == []
     assert not (state / "state.db.damaged").exists()
 
 
@@ -55,3 +56,27 @@ def test_a_stored_campaign_opens(project):
     status = project("campaign", "status", folder.name, "--json").json
     assert (status["state"], len(status["findings"])) == ("finished", 2)
     assert PROMOTED in project("campaign", "log").out
+
+
+def test_ids_of_signature_version_1_keep_their_meaning(project):
+    accepted, other = "521f6c1604", "c11c8f98aa"  # two callers of one faulty function
+    restore(project, "signature-1")
+    assert {one["id"]: one["status"] for one in project.listed()} == {
+        accepted: "known",
+        other: "new",
+    }
+    first_seen = project("findings", "show", accepted, "--json").json["first_seen"]
+    finding = project.run("--runs", 100, time=60, code=1).finding
+    assert (finding["signature_version"], sorted(finding["former_ids"])) == (2, [accepted, other])
+    assert project.read(finding["input"]) == b"b"
+    assert [(one["id"], one["first_seen"]) for one in project.listed()] == [
+        (finding["id"], first_seen)
+    ]
+    for former in (accepted, other[:5]):
+        assert project("findings", "show", former, "--json").json["id"] == finding["id"]
+    mend(project, ("t.c", "value(data);", "sink = 2;"))
+    result = project.run("--runs", 3000, "--state", "fresh", time=60)
+    assert (result.finding["status"], result.json["warnings"]) == ("known", [])
+    project("findings", "accept", accepted, "--state", "fresh", "--reason", "still")
+    assert accepted.encode() not in project.read("fuzz/known.yaml")
+    assert project.run("--runs", 3000, "--state", "third", time=60).finding["reason"] == "still"

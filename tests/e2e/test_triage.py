@@ -15,8 +15,8 @@ def test_a_planted_defect_is_one_finding_with_a_lasting_id(project, name):
     for compiler in ("clang-19", "gcc"):
         place = Project(project.root / compiler)
         place.target(TRIGGER, source_above(name), compiler=compiler, **settings(name))
-        slow = PLANTED[name][0] in ("hang", "oom") or name == "recursion"
-        finding = place.run(time=4 if slow else 2, code=1).finding
+        place.seed("GO")
+        finding = place.run("--runs", 40, time=120, code=1).finding
         assert (finding["class"], finding["status"]) == (PLANTED[name][0], "new")
         assert "defect" in [frame["function"] for frame in finding["frames"]] or name == "race"
         place.target(TRIGGER, source_above(name, padding=7), compiler=compiler, **settings(name))
@@ -53,7 +53,7 @@ def test_uninitialised_reads_need_the_memory_sanitizer(project):
 
 
 def test_a_slow_input_is_a_finding_where_there_is_a_limit(project):
-    project.target('if (STARTS("z")) usleep(300000);', slow="200ms")
+    project.target('if (STARTS("z")) usleep(900000);', slow="700ms")
     assert project.find()["class"] == "slow"
 
 
@@ -64,7 +64,7 @@ def test_minimising_stays_with_its_defect(project):
         above,
     )
     long = project.probe(b"a-long-and-unguessable-start" + b"x" * 300, code=1).finding
-    result = project("findings", "minimize", long["id"], "--time", 3, "--json")
+    result = project("findings", "minimize", long["id"], "--time", 20, "--json")
     assert result.json["input_bytes"] == 61
     assert project("probe", "t", long["input"], "--json", code=1).finding["id"] == long["id"]
     assert sorted(finding["class"] for finding in project.listed()) == ["abort", "memory"]
@@ -73,25 +73,25 @@ def test_minimising_stays_with_its_defect(project):
 def test_minimising_repairs_a_length_field(project):
     project.target("if (size > 1 && data[0] == size - 1 && data[size - 1] == '!') abort();")
     finding = project.probe(bytes([150]) + b"." * 149 + b"!", code=1).finding
-    project("findings", "minimize", finding["id"], "--time", 5)
+    project("findings", "minimize", finding["id"], "--time", 20)
     assert project.read(finding["input"]) == b"\x01!"
 
 
 def test_the_deadline_in_the_middle_of_minimising_keeps_the_crash(project):
     project.target("if (size > 100) usleep(50000); if (size > 3000) abort();")
     project.seed(b"x" * 4000)
-    project("build")
-    result = project.run(code=1)
-    assert result.seconds < 1 + 2
+    result = project.run(time=3, code=1)
+    assert result.json["seconds"]["used"] < 3 + 2
     assert project.read(result.finding["original"]) == b"x" * 4000
 
 
 def test_a_crash_with_no_time_to_confirm_fails(project):
     project.target(
-        'if (STARTS("go")) { if (open("once", O_CREAT | O_EXCL, 0600) < 0) sleep(8); abort(); }'
+        'if (STARTS("go")) { if (open("once", O_CREAT | O_EXCL, 0600) < 0) sleep(100); abort(); }',
+        writable=["."],
     )
     project.seed("go")
-    finding = project.run(code=1).finding
+    finding = project.run(time=3, code=1).finding
     assert (finding["status"], project.read(finding["input"])) == ("unconfirmed", b"go")
 
 
@@ -140,7 +140,7 @@ void term(int depth) { volatile char pad[100]; pad[0] = 1; if (depth) sum(depth)
     inputs = [project.write(f"in/{n}", bytes([n * 7])) for n in range(24)]
     assert (
         project("probe", "t", *inputs, "--json", code=1).finding["signature"]
-        == "stack-overflow | sum t.c, term t.c"
+        == "stack-overflow | sum | t.c"
     )
 
 
@@ -158,7 +158,8 @@ def test_one_defect_in_shared_code_lists_both_targets(project):
 
 def test_a_crash_that_does_not_come_back_is_flaky(project):
     project.target(
-        'if (size > 3 && open("once", O_CREAT | O_EXCL, 0600) >= 0) { fputs("first words\\n", stderr); abort(); }'
+        'if (size > 3 && open("once", O_CREAT | O_EXCL, 0600) >= 0) { fputs("first words\\n", stderr); abort(); }',
+        writable=["."],
     )
     finding = project.run("--runs", 5000, time=60, code=3).finding
     assert (finding["status"], finding["reproduced"], finding["tries"]) == ("flaky", 0, 5)
@@ -170,7 +171,8 @@ def test_a_crash_that_does_not_come_back_is_flaky(project):
 
 def test_a_crash_that_comes_back_at_times_says_how_often(project):
     project.target(
-        'int fd = open("count", O_WRONLY | O_CREAT | O_APPEND, 0600); write(fd, "x", 1); if (lseek(fd, 0, SEEK_CUR) % 2) abort();'
+        'int fd = open("count", O_WRONLY | O_CREAT | O_APPEND, 0600); write(fd, "x", 1); if (lseek(fd, 0, SEEK_CUR) % 2) abort();',
+        writable=["."],
     )
     finding = project.probe("x", code=1).finding
     assert (finding["reproduced"], finding["tries"]) == (3, 5)
@@ -185,6 +187,7 @@ def test_a_defect_that_needs_an_earlier_input_keeps_both(project):
     assert project.shell(finding["reproduce"]).returncode == 1
     project("findings", "promote", finding["id"])
     assert project("replay", "--json", code=1).finding["id"] == finding["id"]
+    assert project.run("--runs", 1, time=60, code=1).finding["id"] == finding["id"]
 
 
 def test_memory_that_builds_up_blames_no_single_input(project):

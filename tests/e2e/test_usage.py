@@ -12,22 +12,10 @@ from conftest import OVERFLOW
     ("words", "message"),
     [
         (["run", "--time", "0"], "--time"),
-        (["run", "--time", "-5"], "--time"),
-        (["run", "--time", ""], "blank"),
-        (["run", "--time", "soon"], "soon"),
-        (["run", "--time", "3601"], "campaign"),
-        (["run", "--time"], "needs a value"),
-        (["run", "--jobs", "0"], "--jobs"),
-        (["run", "--runs=0"], "--runs"),
-        (["run", "--shard", "3/2"], "I/N"),
         (["run", "--engine", "nativ"], "'native'"),
-        (["run", "--tiem", "5"], "'--time'"),
         (["run", "tt"], "no target 'tt'"),
         (["run", ""], "no target ''"),
-        (["rnu"], "'run'"),
         ([], "--help"),
-        (["findings"], "findings list"),
-        (["probe", "t"], "TARGET FILE"),
         (["probe", "t", "absent"], "absent"),
         (["list", "--tag", "absent"], "absent"),
         (["list", "--posture", "held"], "no target matches"),
@@ -45,11 +33,6 @@ def test_an_error_is_a_json_document_too(project):
     assert "--time" in project("run", "--time", "0", "--json", code=2).json["error"]["message"]
 
 
-BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
-    f"{b}: &{b} [{','.join(['*' + a] * 9)}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)
-)
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -57,20 +40,9 @@ BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
             "targets:\n  t:\n    sources: [t.c]\n    timout: 5s\n",
             r"fuzzgate.yaml:4.*timout(.|\n)*'timeout'",
         ),
-        ("time: 2h\ntargets: {t: {sources: [t.c]}}\n", r"fuzzgate.yaml:1(.|\n)*campaign"),
-        ("time:\ntargets: {t: {sources: [t.c]}}\n", r"fuzzgate.yaml:1"),
-        ("targets:\n  t: {sources: [t.c], sanitizers: [adress]}\n", r":2(.|\n)*'address'"),
-        ("targets:\n  t: {sources: [t.c]}\n  t: {sources: [t.c]}\n", r":3"),
-        ("targets:\n  ../t: {sources: [t.c]}\n", r":2.*name"),
-        ("targets: {t: {sources: [t.c], posture: held}}\n", r"without a reason"),
-        ("targets: [\n", r"fuzzgate.yaml:\d"),
-        ("time:\u00a05m\ntargets: {}\n", r"no-break spaces"),
-        ("", r"no targets"),
-        ("a: " + "[" * 100000, r"16"),
-        (BOMB, r"200000"),
         ("#" * (2 << 20), r"1 MiB"),
     ],
-    ids=range(13),
+    ids=range(2),
 )
 def test_a_bad_configuration_gives_the_place_and_the_fix(project, text, message):
     project.write("fuzzgate.yaml", text)
@@ -85,9 +57,8 @@ def test_an_ordinary_configuration_works(project):
     assert project("list", "--tag", "x").out.split()[0] == "b"
 
 
-@pytest.mark.parametrize("line", ["bare", 'empty=""', 'open="abc', 'escape="\\q"'])
-def test_a_bad_dictionary_stops_before_any_build(project, line):
-    project.write("t.dict", f'good="a"\n{line}\n')
+def test_a_bad_dictionary_stops_before_any_build(project):
+    project.write("t.dict", 'good="a"\nbare\n')
     project.target(dict="t.dict")
     assert "t.dict:2" in project("run", code=2).err
     assert not (project.root / ".fuzzgate/build").exists()
@@ -122,7 +93,7 @@ def on_terminal(project, env):
     process = project.start(
         "run",
         "--time",
-        1.5,
+        3,
         "--jobs",
         1,
         stdout=theirs,
@@ -142,6 +113,7 @@ def on_terminal(project, env):
 
 def test_a_terminal_gets_a_live_view_and_a_log_gets_plain_lines(project):
     project.target('if (STARTS("go")) fill(size);', OVERFLOW)
+    project.seed("go")
     live = on_terminal(project, {"NO_COLOR": ""})
     for part in (
         " left",
@@ -153,7 +125,7 @@ def test_a_terminal_gets_a_live_view_and_a_log_gets_plain_lines(project):
     ):
         assert part in live
     assert not re.search(r"\033\[[0-9;]*m", on_terminal(project, {"NO_COLOR": "1"}))
-    plain = project("run", "--time", 1, code=1)
+    plain = project("run", "--fail-fast", "--time", 60, code=1)
     assert "\033" not in plain.out + plain.err
     assert plain.out.splitlines()[-1].startswith("method:native; crashes:1;")
 

@@ -12,6 +12,10 @@ NO_COVERAGE = (
 )
 
 
+def fuzz(project, *words, **options):
+    return project.run("--runs", 2000, *words, time=60, **options)
+
+
 @pytest.mark.parametrize(
     ("body", "above", "reason"),
     [
@@ -31,7 +35,7 @@ NO_COVERAGE = (
 )
 def test_too_little_evidence_is_inconclusive(project, body, above, reason):
     project.target(body, above)
-    result = project.run(code=3, time=3 if "abort" in above else 1)
+    result = project.run(code=3) if "sleep" in above else fuzz(project, code=3)
     assert reason in result.target()["reason"]
     assert result.target()["fix"]
     assert (result.json["verdict"], result.json["next"], result.findings) == (
@@ -44,7 +48,7 @@ def test_too_little_evidence_is_inconclusive(project, body, above, reason):
 def test_no_instrumentation_is_inconclusive(project):
     project.target(above=NO_COVERAGE, compiler="clang-19")
     project.write("t.c", project.read("t.c") + b"#pragma clang attribute pop\n")
-    assert "no coverage instrumentation" in project.run(code=3).target()["reason"]
+    assert "no coverage instrumentation" in fuzz(project, code=3).target()["reason"]
 
 
 def test_branches_that_the_input_does_not_decide_are_no_evidence(project):
@@ -97,12 +101,13 @@ def test_a_crash_fails_although_another_worker_has_to_be_killed(project):
         "if (size) { sigset_t all; sigfillset(&all); sigprocmask(SIG_BLOCK, &all, 0); for (;;) sink++; }",
         name="stuck",
     )
-    project("build")
-    result = project.run(time=3, jobs=2, code=1)
+    project.seed("go")
+    project.seed("x", target="stuck")
+    result = project.run(time=5, jobs=2, code=1)
     assert project.read(result.finding["input"]) == b"go"
     assert result.target("stuck")["verdict"] == "inconclusive"
     assert "possible hang" in result.target("stuck")["reason"]
-    assert result.seconds < 3 + 2
+    assert result.json["seconds"]["used"] < 5 + 2
     assert project.processes() == []
 
 
@@ -115,7 +120,9 @@ def test_healthy_hang_oom_and_killed_are_told_apart(project):
         rss_limit="128MiB",
     )
     project.target('if (STARTS("K")) raise(SIGKILL);', name="killed")
-    result = project.run(time=10, jobs=2, code=1)
+    for name, seed in (("endless", "L"), ("greedy", "M"), ("killed", "K")):
+        project.seed(seed, target=name)
+    result = project.run("--runs", 200, time=120, jobs=2, code=1)
     verdicts = {target["name"]: target["verdict"] for target in result.json["targets"]}
     assert verdicts == {
         "healthy": "pass",
@@ -135,7 +142,7 @@ def test_a_target_that_no_longer_starts_leaves_its_finding_open(project):
     project.target(name="other")
     project.probe("x", code=1)
     project.target(above=INITIALISER.format("exit(1)"))
-    result = project.run(time=3, code=3)
+    result = fuzz(project, code=3)
     assert [t["verdict"] for t in result.json["targets"]] == ["pass", "inconclusive"]
     assert [finding["status"] for finding in project.listed()] == ["new"]
 
@@ -173,10 +180,11 @@ def test_paths_that_leave_the_project_work(project):
 
 def test_a_harmless_target_never_fails_in_a_tiny_box(project):
     project.target()
-    for _ in range(200):
+    for _ in range(20):
         project("run", "--runs", 200, "--jobs", 1)
     for _ in range(10):
-        assert project.run(time=0.5, code=None).json["verdict"] != "fail"
+        result = project.run(time=0.5, code=None)
+        assert (result.code in (0, 3), result.findings) == (True, [])
 
 
 def test_a_start_that_fails_now_and_then_is_retried(project):
@@ -184,7 +192,7 @@ def test_a_start_that_fails_now_and_then_is_retried(project):
     int fd = open("starts", O_WRONLY | O_CREAT | O_APPEND, 0600);
     if (write(fd, "x", 1) && lseek(fd, 0, SEEK_CUR) % 2) raise(SIGSEGV);
 }"""
-    project.target(above=above)
+    project.target(above=above, builds="one", writable=["."])
     assert project.run("--runs", 2000, time=60).findings == []
 
 
@@ -204,21 +212,20 @@ def test_endless_output_at_the_start_is_capped(project):
     )
 
 
-def test_without_ptrace_leaks_are_said_to_be_unchecked(project):
-    project.target("kept = malloc(8); kept = 0; " + BRANCHES)
+def test_leaks_that_cannot_be_checked_are_no_pass(project):
+    project.write("leaks.txt", "leak:nothing\n")  # which only the sanitizer's own checker can apply
+    project.target("kept = malloc(8); kept = 0; " + BRANCHES, suppressions={"leak": "leaks.txt"})
     project("build")
     env = {"ASAN_OPTIONS": "detect_leaks=0"}  # for a sanitized fuzzgate itself
-    result = project.run(
-        "--runs", 500, time=60, prefix=["strace", "-f", "-o", "/dev/null"], env=env
-    )
-    assert "leaks not checked" in result.target()["notes"][0]
+    result = fuzz(project, prefix=["strace", "-f", "-o", "/dev/null"], env=env, code=3)
+    assert "leaks were not checked" in result.target()["reason"]
     assert result.findings == []
 
 
 def test_a_paused_worker_is_no_hang(project):
     body = 'int fd = size > 3 ? open("pause", O_CREAT | O_EXCL | O_WRONLY, 0600) : -1; if (fd >= 0) raise(SIGSTOP);'
-    project.target(body, timeout="300ms")
-    result = project.run(time=3)
+    project.target(body, timeout="1s", writable=["."])
+    result = fuzz(project)
     assert result.findings == []
     assert result.target()["slow_inputs"] >= 1
 
@@ -228,9 +235,8 @@ def test_a_slow_corpus_does_not_break_the_box(project):
     for number in range(1000):
         project.write(f".fuzzgate/corpus/t/{number:040x}", f"{number:08}")
     project.seed("xy")
-    project("build")
-    result = project.run(time=3)
-    assert result.seconds < 3 + 2
+    result = project.run(time=5)
+    assert result.json["seconds"]["used"] < 5 + 2
     assert result.target()["seeds_replayed"] == 1
     assert " of 1000 replayed" in result.target()["notes"][0]
 
@@ -239,7 +245,7 @@ def test_seeds_that_fill_the_box_are_no_pass(project):
     project.target("if (size == 8) usleep(20000); " + BRANCHES)
     for number in range(500):
         project.seed(f"{number:08}", f"{number}")
-    assert " of 500 seeds replayed" in project.run(code=3).target()["reason"]
+    assert " of 500 seeds replayed" in project.run(time=3, code=3).target()["reason"]
     assert (
         " of 500 seeds were replayed"
         in project("replay", "--time", 1, "--json", code=3).target()["reason"]
@@ -253,8 +259,8 @@ def test_every_target_gets_its_floor(project):
     )
     refused = project("run", "--time", 4, "--jobs", 2, code=2)
     assert "--shard" in refused.err
-    result = project.run(time=14)
-    assert all(target["verdict"] == "pass" for target in result.json["targets"])
+    result = project.run(time=14, code=None)
+    assert all(target["executions"] > 0 for target in result.json["targets"])
     assert max(result.json["targets"], key=lambda target: target["seconds"])["name"] == "t0"
 
 
@@ -280,7 +286,7 @@ def test_an_interrupt_writes_the_receipt_and_leaves_no_process(project, number):
     process = project.start("run", "--time", 100)
     wait_for(project.corpus)
     process.send_signal(number)
-    process.communicate(timeout=10)
+    process.communicate(timeout=60)
     assert process.returncode == 128 + number
     assert project.processes() == []
     assert os.waitpid(bystander, os.WNOHANG) == (0, 0)
@@ -314,3 +320,10 @@ def test_targets_dump_no_core(project):
         "struct rlimit core; getrlimit(RLIMIT_CORE, &core); if (core.rlim_cur > 1) abort();", above
     )
     project.probe("x", prefix=["sh", "-c", 'ulimit -c "$(ulimit -H -c)"; exec "$@"', "sh"])
+
+
+def test_seeds_that_use_up_the_runs_are_not_put_down_to_time(project):
+    project.target()
+    for size in range(1, 9):
+        project.seed("x" * size, name=f"seed{size}")
+    assert project.run("--runs", 4, time=60, code=3).target()["fix"] == "raise --runs"

@@ -33,6 +33,7 @@ SchedulerParameters=sched_interval=1,batch_sched_delay=0,sched_min_interval=0
 KillWait=5
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=4
 PartitionName=all Nodes=ALL Default=YES
+PartitionName=secret Nodes=ALL Hidden=YES
 """
 
 

@@ -36,7 +36,7 @@ PLACE = ("parse", "src/parser.c", 8)
 def test_a_c_project(project, files, flags):
     lay_out(project, {**C_FILES, **files})
     project.commit()
-    kind = "build" if files else "sources"
+    kind = "build" if ".clusterfuzzlite/build.sh" in files else "project" if files else "sources"
     assert project("init", "--json", *flags).json["targets"] == [
         {"name": "parse_fuzzer", "kind": kind}
     ]
@@ -119,7 +119,7 @@ def test_a_debian_package_is_built_by_its_own_script_and_cmake(project):
     assert project("init", "--json").json["targets"] == [
         {"name": "cjson_read_fuzzer", "kind": "build"}
     ]
-    target = project.run(time=4).target("cjson_read_fuzzer")
+    target = project.run("--runs", 50000, time=60).target("cjson_read_fuzzer")
     assert target["engine"] == "native"
     assert target["seeds_replayed"] > 5
     assert target["edges"] > 200

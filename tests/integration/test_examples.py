@@ -75,9 +75,12 @@ def last_steps(project, findings):
 def test_the_workflow_accepts_every_action_often(project):
     example(project, "review")
     target = project.run("--episodes", 40, "--steps", 40, time=60).target("review")
+    assert len(target["stats"]) > 5
     for row in target["stats"]:
         if "held" not in row:
-            assert row["accepted"] >= 30, row
+            assert row["accepted"] >= 40, row
+        # So short a run is still going through the untried kinds of patches, most of them invalid.
+        if "held" not in row and row["name"] != "task.edit":
             assert row["accepted"] >= 0.6 * (row["sent"] + row["misses"]["sent"]), row
 
 
@@ -85,6 +88,8 @@ def test_the_workflow_raises_no_false_alarm(project):
     example(project, "review")
     result = project.run("--runs", 100_000, time=280)
     assert (result.target("review")["steps"], result.target("review")["crashes"]) == (100_000, 0)
+    for row in result.target("review")["stats"]:
+        assert "held" in row or row["accepted"] >= 0.6 * row["sent"], row
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -105,7 +110,7 @@ def test_the_json_patch_libraries_differ_in_many_ways_and_few_findings(project):
     shutil.copytree(ROOT / ".tools/node_modules", project.root / "node_modules")
     findings = project.run("--runs", 6000, time=280, code=1).findings
     traces = last_steps(project, findings)
-    assert 18 <= len(findings) <= 45
+    assert 20 <= len(findings) <= 25
     assert {one["status"] for one in findings} == {"new"}
     assert max(map(len, traces)) <= 2
     patches = [steps[-1]["params"].get("patch") for steps in traces]

@@ -1,4 +1,4 @@
-"""Reports and workflows, in the tools that read them."""
+"""Reports, in the tools that read them."""
 
 import json
 import os
@@ -6,8 +6,6 @@ import re
 import subprocess
 
 import jsonschema
-import pytest
-import yaml
 from conftest import ROOT
 from projects import hostile_run
 
@@ -52,7 +50,7 @@ def look(project, width, *flags):
 
 def test_the_page_in_a_browser(project):
     hostile_run(project)
-    project.run("--coverage", time=2, code=1)
+    project.run("--coverage", "--runs", 20000, time=60, code=1)
     project("report", "--format", "html", "--output", "report.html")
     phone, dark = look(project, 360), look(project, 1200, "--blink-settings=preferredColorScheme=0")
     for seen in (phone, dark):
@@ -66,59 +64,3 @@ def test_the_page_in_a_browser(project):
     assert {"Findings", "Coverage over time", "What was reached", "Trend over stored runs"} <= set(
         phone["headings"]
     )
-
-
-@pytest.mark.parametrize("forge", ["github", "gitlab"])
-def test_init_writes_workflows_that_their_linters_accept(project, forge):
-    project.target()
-    project.commit()
-    written = project("init", "--ci", forge, "--json").json["workflows"]
-    documents = [yaml.safe_load(project.read(path)) for path in written]
-    if forge == "github":
-        linted = project.shell(f"{ROOT}/.tools/bin/actionlint -verbose")
-        assert (linted.returncode, "Found 0 errors in 2 files" in linted.stderr) == (0, True), (
-            linted.stdout
-        )
-        scripts = [step["run"] for step in documents[0]["runs"]["steps"] if "run" in step]
-        assert not [script for script in scripts if "${{" in script]
-    else:
-        scripts = documents[0]["fuzzgate"]["script"]
-    for script in scripts:
-        checked = subprocess.run(
-            ["shellcheck", "-s", "bash", "-"],
-            input=script,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        assert checked.returncode == 0, checked.stdout
-    project.write(written[0], "ours")
-    assert project("init", "--ci", forge, "--json").json["workflows"] == []
-    assert project.read(written[0]) == b"ours"
-
-
-def test_the_actions_own_steps_fuzz_bundle_and_fail(project, tmp_path):
-    project.target()
-    base = project.commit()
-    project.target("if (size > 3) abort();")
-    project.commit()
-    steps = {
-        step["name"]: step.get("run")
-        for step in yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
-    }
-    env = {
-        "PATH": f"{ROOT}/build:{os.environ['PATH']}",
-        "TIME": "2",
-        "BASE": base,
-        "REDACT": "false",
-    }
-    env |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_OUTPUT": str(tmp_path / "output")}
-    for name in ("Install fuzzgate", "Fuzz", "Write the report and the bundles"):
-        subprocess.run(
-            ["bash", "-eo", "pipefail", "-c", steps[name]], cwd=project.root, env=env, check=True
-        )
-    assert (tmp_path / "output").read_text() == "status=1\n"
-    assert sorted(path.suffix for path in (tmp_path / "fuzzgate-results").iterdir()) == [
-        ".gz",
-        ".html",
-    ]

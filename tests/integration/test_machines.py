@@ -2,29 +2,24 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import tempfile
 from pathlib import Path
 
-from conftest import BRANCHES, OVERFLOW, Campaign, wait_for
+from conftest import BRANCHES, OVERFLOW, Campaign, process_words, wait_for
 from servers import TOOLS, free_port, listens, running, slurm
 from test_sharing import with_inputs
 
 
 def processes_of_worker(project, number):
-    def words(pid):
-        with contextlib.suppress(OSError):
-            return Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")
-        return []
-
-    return [
-        pid for pid in project.processes() if f"SLURM_ARRAY_TASK_ID={number}".encode() in words(pid)
-    ]
+    variable = f"SLURM_ARRAY_TASK_ID={number}".encode()
+    return [pid for pid in project.processes() if variable in process_words(pid, "environ")]
 
 
 def test_a_job_array_shares_inputs_and_loses_nothing_with_a_job(project, tmp_path):
-    project.target(BRANCHES + 'if (STARTS("boom")) fill(size);', OVERFLOW, timeout="0.5s")
+    project.target(BRANCHES + 'if (STARTS("boom")) fill(size);', OVERFLOW, timeout="2s")
     project.commit()
     # A socket's path has to be short.
     with tempfile.TemporaryDirectory() as folder, slurm(Path(folder)) as cluster:
@@ -40,7 +35,7 @@ def test_a_job_array_shares_inputs_and_loses_nothing_with_a_job(project, tmp_pat
             code=4,
         )
         assert "partition" in refused.err
-        one = Campaign(project, "--on", "slurm", "--workers", 2, "--time", 12, env=env)
+        one = Campaign(project, "--on", "slurm", "--workers", 2, "--time", 20, env=env)
         try:
             before = one.until(
                 lambda status: all(worker["legs"] > 1 for worker in status["workers"])
@@ -66,14 +61,57 @@ def test_a_job_array_shares_inputs_and_loses_nothing_with_a_job(project, tmp_pat
         finally:
             one("stop", code=None)
     assert after.json["state"] == "finished"
-    assert all(11.7 < worker["seconds"] < 15 for worker in after.json["workers"])
+    assert all(worker["seconds"] > 19.7 for worker in after.json["workers"])
     assert after.target()["edges"] >= before["targets"][0]["edges"]
     assert project.shell(after.finding["reproduce"]).returncode == 1
     log = one("log").out.splitlines()
     assert all(any(line.startswith(f"{n}: ") and "pulled" in line for line in log) for n in (1, 2))
     assert len(project.corpus()) >= after.target()["corpus"] > 0
-    assert [path.name for path in project.root.glob("**/state.db")] == ["state.db"]
     assert not project.processes()
+
+
+def program(folder, name, script):
+    folder.mkdir(exist_ok=True)
+    (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+    (folder / name).chmod(0o755)
+    return f"{folder}:{os.environ['PATH']}"
+
+
+def test_a_job_in_a_hidden_partition_is_seen_whatever_the_users_filters(project, tmp_path):
+    project.target()
+    # Slurm hides nothing from root or from its own user, so only root can set the case up in full.
+    plain = "setpriv --reuid 65534 --regid 65534 --clear-groups" if os.getuid() == 0 else ""
+    path = program(tmp_path / "bin", "squeue", f'exec {plain} {shutil.which("squeue")} "$@"')
+    with tempfile.TemporaryDirectory() as folder, slurm(Path(folder)) as cluster:
+        Path(folder).chmod(0o755)
+        env = {**cluster, "TMPDIR": str(tmp_path), "PATH": path, "SBATCH_PARTITION": "secret"}
+        filters = {"SQUEUE_PARTITION": "all", "SQUEUE_STATES": "PD", "SCANCEL_PARTITION": "all"}
+
+        def queue(*words):
+            return subprocess.check_output(["squeue", "-h", *words], env={**os.environ, **env})
+
+        one = Campaign(project, "--on", "slurm", "--time", "1h", env=env | filters)
+        try:
+            wait_for(lambda: queue("--all", "--states=RUNNING"), pause=0.1)
+            assert bool(queue()) == (not plain)
+            assert one.status()["state"] == "running"
+            assert one("stop", "--json").json["state"] == "stopped"
+            assert not queue("--all")
+        finally:
+            one("stop", code=None)
+
+
+def test_jobs_are_looked_for_on_the_cluster_that_took_them(project, tmp_path):
+    """Several real clusters need an accounting database, so scripts answer as Slurm's manual says."""
+    project.target()
+    queued, there = tmp_path / "queued", 'case "$*" in *--clusters=far*) ;; *) exit 0 ;; esac'
+    program(tmp_path / "bin", "sbatch", f"echo 'job 7_1' >{queued}; echo '7;far'")
+    program(tmp_path / "bin", "scancel", f"{there}; : >{queued}")
+    path = program(tmp_path / "bin", "squeue", f"{there}; echo 'CLUSTER: far'; cat {queued}")
+    one = Campaign(project, "--on", "slurm", "--time", "1h", env={"PATH": path})
+    assert (one.status()["state"], one.status()["job"]) == ("running", "7")
+    assert one("stop", "--json").json["state"] == "stopped"
+    assert not queued.read_text()
 
 
 def test_two_writers_share_a_bucket_through_an_outage(tmp_path):
@@ -144,5 +182,10 @@ def test_two_writers_share_a_bucket_through_an_outage(tmp_path):
     with server():
         assert one("corpus", "push", store, "--json", env=env).json["inputs"] == 1
         assert other("corpus", "pull", store, "--json", env=env).json["packs"] == 2
-    assert [path.name for path in one.corpus()] == [path.name for path in other.corpus()]
-    assert len(other.corpus()) == 5001
+        assert [path.name for path in one.corpus()] == [path.name for path in other.corpus()]
+        assert len(other.corpus()) == 5001
+        pruned = one("corpus", "prune", "--store", store, "--json", env=env).target()
+        assert (pruned["store"]["packs_before"], pruned["store"]["packs"]) == (3, 1)
+        assert other("corpus", "push", store, "--json", env=env).json["inputs"] == 0
+        fresh = other("corpus", "pull", store, "--state", "fresh", "--json", env=env).json
+        assert fresh["inputs"] == pruned["files"] < 10

@@ -4,6 +4,7 @@ import json
 import time
 
 import pytest
+from conftest import harness
 from forge import TOKEN, Forge
 from projects import assert_inert, hostile_run
 
@@ -98,9 +99,11 @@ def test_many_annotations_go_in_batches_and_are_not_doubled_by_a_failure(project
 
 def test_rate_limits_are_obeyed_and_retries_end(project, forge, publish):
     run(project)
-    spent = {"x-ratelimit-remaining": 0, "x-ratelimit-reset": int(time.time()) + 2}
+    reset = int(time.time()) + 3
+    spent = {"x-ratelimit-remaining": 0, "x-ratelimit-reset": reset}
     forge.mishaps = [("GET", 403, spent, False), ("POST", 429, {"Retry-After": 1}, False)]
-    assert publish().seconds > 2
+    publish()
+    assert time.time() >= reset
     assert len(forge.checks) == 1
     forge.mishaps = [("GET", 429, {}, False)]
     assert "wait of 1m" in publish("--time", 5, code=4).err
@@ -195,3 +198,75 @@ def test_gitlab_gets_the_same_ledger_as_a_note(project, forge):
         "CI_JOB_TOKEN cannot"
         in project("publish", "gitlab", env=env | {"GITLAB_TOKEN": ""}, code=2).err
     )
+
+
+def amend_receipt(project, **fields):
+    path = (
+        project.root / ".fuzzgate/runs" / project("report", "--json").json["run"] / "receipt.json"
+    )
+    path.write_text(json.dumps(json.loads(path.read_text()) | fields))
+
+
+@pytest.mark.parametrize("on_main", ["grows", "shrinks", "moves"])
+def test_annotations_have_the_lines_of_the_head(project, forge, publish, on_main):
+    notes = "".join(f"/* note {i} */\n" for i in range(40))
+    project.write("t.c", notes + harness("sink = 1;"))
+    project.configure(targets={"t": {"sources": ["t.c"]}})
+    root = project.commit()
+    project.write("t.c", notes + harness("sink = 1;\nif (size > 3) abort();"))
+    line = project.read("t.c").splitlines().index(b"if (size > 3) abort();") + 1
+    head = project.commit()
+    project.git("checkout", "-q", root)
+    above = notes[len("/* note 0 */\n") * 3 :] if on_main == "shrinks" else f"\n\n{notes}\n"
+    project.write("t.c", above + harness("sink = 1;"))
+    if on_main == "moves":
+        project.git("mv", "t.c", "moved.c")
+        project.configure(targets={"t": {"sources": ["moved.c"]}})
+    project.commit()
+    project.git("merge", "-q", "--no-edit", head)
+    finding = project.run("--runs", 2000, time=60, code=1).finding
+    assert line not in [frame.get("line") for frame in finding["frames"]]
+    publish("--sha", head)
+    [note] = forge.checks[0]["annotations"]
+    assert (note["path"], note["start_line"], note["end_line"]) == ("t.c", line, line)
+
+
+def test_each_job_of_a_matrix_has_its_check_and_row_and_none_hides_a_failure(
+    project, forge, publish
+):
+    run(project)
+    publish("--name", "gcc | 12")
+    run(project, "if (size > 3) sink = 1;", code=0)
+    publish("--name", "clang")
+    assert {check["name"]: check["conclusion"] for check in forge.checks} == {
+        "gate:fuzz (gcc | 12)": "failure",
+        "gate:fuzz (clang)": "success",
+    }
+    [body] = [comment["body"] for comment in forge.comments]
+    assert (body.count("| fuzz ("), "**State:** fail" in body) == (2, True)
+    publish("--name", "gcc | 12")
+    [body] = [comment["body"] for comment in forge.comments]
+    assert (body.count("| fuzz ("), "**State:** pass" in body) == (2, True)
+
+
+def test_weakenings_stand_first_in_the_comment_until_they_are_undone(project, forge, publish):
+    forge.comments = [{"id": 1, "body": LEDGER}]
+    run(project)
+    publish()
+    plain = forge.comments[0]["body"]
+    amend_receipt(project, weakenings=["the target t loses a sanitizer", "<script> @all"])
+    publish()
+    body = forge.comments[0]["body"]
+    assert body.index("the target t loses a sanitizer") < body.index("Hello")
+    assert_inert(body)
+    assert publish("--json").json["published"]["comment"] == "unchanged"
+    amend_receipt(project, weakenings=[])
+    publish()
+    assert forge.comments[0]["body"] == plain
+
+
+def test_a_gitlab_branch_pipeline_finds_its_merge_request(project, forge):
+    run(project)
+    env = {"GITLAB_TOKEN": TOKEN, "CI_API_V4_URL": forge.url, "CI_PROJECT_ID": "9"}
+    project("publish", "gitlab", env=env | {"CI_OPEN_MERGE_REQUESTS": "group/name!3,group/name!4"})
+    assert forge.writes() == [("POST", "/projects/group%2Fname/merge_requests/3/notes")]

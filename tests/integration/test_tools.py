@@ -14,6 +14,7 @@ def test_libfuzzer_reads_the_corpus_and_reproduces_the_finding(project):
     safe = " ".join(
         str(path) for path in project.corpus() if not path.read_bytes().startswith(b"go")
     )
+    assert safe
     assert "Executed" in project.shell(f"./peer {safe}").stderr
 
 
@@ -25,7 +26,10 @@ int main() {
     std::string all(std::istreambuf_iterator<char>(std::cin), {});
     for (size_t size = 0; size < 300; size++) {
         FuzzedDataProvider in(reinterpret_cast<const uint8_t *>(all.data()) + size * 7, size);
+        std::cout << FuzzedDataProvider(reinterpret_cast<const uint8_t *>(all.data()), size).ConsumeRemainingBytes<char>().size();
         const int choices[] = {3, 5, 8};
+        char raw[3] = {};
+        std::cout << in.ConsumeData(raw, 2) << raw << in.PickValueInArray(std::array<int, 3>{4, 6, 9});
         std::cout << std::hexfloat << in.ConsumeIntegral<int64_t>() << in.ConsumeIntegralInRange(-5, 70000)
                   << in.ConsumeBool() << int(in.ConsumeEnum<Colour>()) << in.ConsumeProbability<float>()
                   << in.ConsumeFloatingPoint<double>() << in.ConsumeFloatingPointInRange(-1.5f, 9.0f)
@@ -54,6 +58,7 @@ def test_the_data_provider_gives_the_values_that_clangs_gives(project):
         subprocess.check_output(project.root / name, input=data) for name in ("ours", "theirs")
     )
     assert ours == theirs
+    assert len(ours) > 1000
 
 
 def test_a_real_library_is_fuzzed(project, compiler):

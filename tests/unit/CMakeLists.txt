@@ -1,16 +1,20 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 # The parts of the engine that need no harness are compiled again, so that they are sanitized too.
-set(engine_parts basics counters input mutate_bytes mutate_structure mutate_words mutator scan
-                 spellings words)
+set(engine_parts basics descriptors feedback/counters feedback/focus corpus/input corpus/queue
+                 mutators/mutations mutators/mutator mutators/phrases mutators/spellings
+                 mutators/text_mutations mutators/tokens mutators/words)
 list(TRANSFORM engine_parts REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/engine/\\1.c")
 
 file(GLOB tests CONFIGURE_DEPENDS test_*.c)
 foreach(source ${tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE core PkgConfig::CMOCKA)
+  target_link_libraries(${name} PRIVATE cli PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
-target_link_libraries(test_model PRIVATE model)
+foreach(name test_http test_model test_model_causes test_model_generators)
+  target_link_libraries(${name} PRIVATE model)
+endforeach()
 target_sources(test_engine PRIVATE ${engine_parts})
+target_sources(test_focus PRIVATE ${engine_parts})

@@ -1,7 +1,8 @@
 #include "unit.h"
 
-#include "engine/mutator.h"
-#include "engine/spellings.h"
+#include "engine/mutators/mutator.h"
+#include "engine/mutators/spellings.h"
+#include "engine/mutators/text_mutations.h"
 #include "fuzzgate.h"
 
 #include <stdlib.h>
@@ -64,6 +65,88 @@ TEST(an_insertion_corrects_the_lengths_around_it) {
     assert_false(input_replace(&input, 0, 0, (struct span){(const uint8_t *)"too long", 8}));
 }
 
+static struct span span_of(const char *text) {
+    return (struct span){(const uint8_t *)text, strlen(text)};
+}
+
+static struct pool *map_pool(void) {
+    return mmap(NULL, sizeof(struct pool), PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
+TEST(a_unit_is_a_token_a_string_or_a_pair_of_brackets) {
+    static const struct {
+        const char *text;
+        size_t at, start, end;
+    } cases[] = {
+        {"f(a_1, 2)", 3, 2, 5},
+        {"f(a, [2]) x", 1, 1, 9},
+        {"f(a, \")\") x", 1, 1, 9},
+        {"'a' b 'c'", 4, 4, 5},
+        {"x = \"a\\\"b\";", 8, 4, 10},
+        {"it's (open", 2, 2, 3},
+        {"it's (open", 5, 5, 6},
+        {"f(a)", 3, 3, 3},
+        {"a   b", 1, 1, 5},
+        {"a", 1, 1, 1},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        struct span text = span_of(cases[i].text);
+        assert_int_equal(token_start(text, cases[i].at), cases[i].start);
+        assert_int_equal(unit_end(text, cases[i].start), cases[i].end);
+    }
+}
+
+TEST(text_is_changed_by_what_other_inputs_had_in_the_same_place) {
+    static const struct {
+        bool (*mutation)(const struct mutation_sources *, struct input *);
+        const char *from, *to; /* NULL for none */
+    } cases[] = {
+        {replace_unit, "x = [1];", "x = [2, 3];"},
+        {replace_unit, "one = two", "one = one"},
+        {replace_phrase, "x = 1;", "x = g([2, 3]);"},
+        {replace_operand, "f(a + b)", "f(g([2, 3]))"},
+        {continue_phrase, "x =", "x =g([2, 3])"},
+        {embed_in_phrase, "a + b", "g([a + b, 3])"},
+        {close_brackets, "f({a: [1], b", "f({a: [1], b})"},
+        {replace_unit, "\x81\x82\x01(\x83\x84", NULL},
+    };
+    static struct phrases phrases;
+    static struct words none;
+    struct pool *pool = map_pool();
+    struct rng rng = {11};
+    struct span known = span_of("y = g([2, 3]);");
+    memcpy(pool->data, known.data, known.size);
+    phrases_learn(&phrases, pool, (struct record){.size = (uint32_t)known.size}, &rng);
+    struct mutation_sources sources = {&rng, &none, .strings = &none, .pool = pool,
+                                       .phrases = &phrases};
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        bool made = false;
+        for (int round = 0; round < 20000 && !made; round++) {
+            char text[64] = "";
+            struct input input = {(uint8_t *)text, 0, sizeof text - 1};
+            input_set(&input, span_of(cases[i].from));
+            made = cases[i].mutation(&sources, &input);
+            text[input.size] = 0;
+            made &= !cases[i].to || strcmp(text, cases[i].to) == 0;
+        }
+        assert_int_equal(made, cases[i].to != NULL);
+    }
+    munmap(pool, sizeof *pool);
+}
+
+TEST(an_edit_in_a_window_moves_what_follows_and_corrects_the_lengths_before) {
+    uint8_t data[12] = {0x30, 7, 0x04, 2, 'a', 'b', 0x05, 1, 'c'};
+    struct input input = {data, 9, sizeof data, &(struct rng){9}};
+    input_narrow(&input, 4, 2);
+    assert_false(input_replace(&input, 1, 0, span_of("wxyz")));
+    assert_true(input_replace(&input, 1, 0, span_of("xyz")));
+    input_widen(&input);
+    assert_int_equal(input.size, 12);
+    assert_memory_equal(
+        input.data, ((uint8_t[]){0x30, 10, 0x04, 5, 'a', 'x', 'y', 'z', 'b', 0x05, 1, 'c'}), 12);
+}
+
 /* Some changes are made only for a harness that has this. */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned int seed) {
     memset(data, (int)seed, max_size);
@@ -75,18 +158,20 @@ TEST(mutants_stay_within_their_capacity) {
     static struct words words;
     static struct queue queue = {.count = 1, .entries = {{.record = {.size = 9}}}};
     static struct mutator mutator;
-    struct pool *pool = mmap(NULL, sizeof *pool, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    static struct phrases phrases;
+    struct pool *pool = map_pool();
     struct rng rng = {10};
     size_t changed = 0;
     memcpy(pool->data, "a(1 b)\n22", 10);
     words_add(&words, (struct span){pool->data, 3});
-    struct material material = {&rng, &words, &words, &words, &words, &words, &queue, pool};
+    struct mutation_sources sources = {&rng,   &words, &words, &words,  &words,
+                                       &words, &queue, pool,   &phrases};
+    phrases_learn(&phrases, pool, queue.entries[0].record, &rng);
     for (size_t capacity = 1; capacity <= 200; capacity++) {
         struct input input = {.data = memory_zeroed(capacity), .capacity = capacity};
         for (int round = 0; round < 1000; round++) {
             uint64_t before = hash_span(input_span(&input));
-            mutator_apply(&mutator, &material, 0, &input);
+            mutator_apply(&mutator, &sources, 0, &input);
             assert_true(input.size <= capacity);
             changed += hash_span(input_span(&input)) != before;
         }
@@ -99,4 +184,7 @@ TEST(mutants_stay_within_their_capacity) {
 RUN(cmocka_unit_test(every_scanner_finds_the_new_features_and_clears_the_counters),
     cmocka_unit_test(spellings_read_back),
     cmocka_unit_test(an_insertion_corrects_the_lengths_around_it),
+    cmocka_unit_test(a_unit_is_a_token_a_string_or_a_pair_of_brackets),
+    cmocka_unit_test(text_is_changed_by_what_other_inputs_had_in_the_same_place),
+    cmocka_unit_test(an_edit_in_a_window_moves_what_follows_and_corrects_the_lengths_before),
     cmocka_unit_test(mutants_stay_within_their_capacity))

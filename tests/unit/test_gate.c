@@ -3,7 +3,9 @@
 #include "build/cache.h"
 #include "build/rewrite.h"
 #include "gate/budget.h"
-#include "triage/ledger.h"
+#include "runner/progress.h"
+#include "triage/finding_store.h"
+#include "triage/finding_view.h"
 #include "triage/signature.h"
 
 enum { MOST_CLAIMS = 40 };
@@ -14,12 +16,12 @@ static void simulate(size_t claims, size_t cores, double box, double seconds[MOS
     struct budget budget;
     budget_init(&budget, &arena, claims, cores, box);
     for (size_t i = 0; i < claims; i++)
-        budget.claims[i] = (struct claim){.weight = 1, .most_cores = cores};
+        budget.demands[i] = (struct demand){.weight = 1, .most_cores = cores};
     for (int step = 0; step < (int)(box * 64); step++) {
         budget_update(&budget, step / 64.0);
-        budget.claims[0].gains += budget.claims[0].cores;
+        budget.demands[0].gains += budget.demands[0].cores;
         for (size_t i = 0; i < claims; i++)
-            seconds[i] += (double)budget.claims[i].cores / 64;
+            seconds[i] += (double)budget.demands[i].cores / 64;
     }
     arena_release(&arena);
 }
@@ -90,21 +92,61 @@ TEST(whatever_a_target_prints_gives_a_finding) {
     symbols_close(&symbols);
 }
 
+TEST(frames_of_the_runtime_are_not_the_projects) {
+    static const struct frame cases[] = {
+        {"parse", "src/parse.c", "program", .own = true},
+        {"parse_header", NULL, "program", .own = true},
+        {"wrap_text", "src/text.c", "program", .own = true},
+        {"memcmp", NULL, "program"},
+        {"__interceptor_strlen", NULL, "program"},
+        {"MemcmpInterceptorCommon", NULL, "program"},
+        {"_Z23MemcmpInterceptorCommonPvPFiPKvS1_mES1_S1_m", NULL, "program"},
+        {"MemcmpInterceptorCommon", "sanitizer_common_interceptors.inc", "program"},
+        {"__wrap_memcmp", NULL, "program"},
+        {"__wrap_memcmp", "fuzzgate-engine/runtime/compare_wrappers.c", "program"},
+        {"__wrap_memcmp", "/opt/engine/compare_wrappers.c", "program"},
+        {"abort", "abort.c", "/lib/libc.so.6"},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++)
+        if (frame_is_own(&cases[i]) != cases[i].own)
+            fail_msg("case %zu: %s", i, cases[i].function);
+}
+
+TEST(a_property_test_counts_its_cases) {
+    static const struct {
+        const char *output;
+        uint64_t cases, failures;
+    } rows[] = {
+        {"cases: 250\n", 250, 0},
+        {"- 100 passing examples, 0 failing examples\n1 passed\n", 100, 0},
+        {"test result: ok. 3 passed; 0 failed\n", 3, 0},
+        {"test result: ok. 0 passed; 0 failed\n", 0, 0},
+        {"cases: 0\n1 passed\n", 0, 0},
+        {"1 failed, 2 passed\n", 2, 1},
+    };
+    for (size_t i = 0; i < LENGTH(rows); i++) {
+        assert_int_equal(property_cases(bytes_of(rows[i].output)), rows[i].cases);
+        assert_int_equal(property_failures(bytes_of(rows[i].output)), rows[i].failures);
+    }
+}
+
 TEST(presenting_a_finding_takes_no_lasting_memory) {
     struct project project = {.state = "state",
                               .prefix = {(const char *[]){"fuzzgate", NULL}, 1, 0}};
-    struct ledger ledger = {.project = &project};
-    json_t *finding = json_pack("{s:s, s:s, s:s}", "id", "ab", "target", "t", "input_sha1", "cd"),
-           *view = ledger_present(&ledger, finding, true);
-    assert_string_equal(json_text(view, "reproduce"), "fuzzgate probe t state/findings/ab/input");
+    struct finding_store finding_store = {.project = &project};
+    struct arena arena = {0};
+    const struct finding *shown = finding_present(
+        &arena, &finding_store, &(struct finding){.crash.id = "ab", .target = "t"}, true);
+    assert_string_equal(shown->view.reproduce, "fuzzgate probe t state/findings/ab/input");
     assert_null(project.arena.blocks);
-    json_decref(view);
-    json_decref(finding);
+    arena_release(&arena);
 }
 
 RUN(cmocka_unit_test(presenting_a_finding_takes_no_lasting_memory),
     cmocka_unit_test(every_target_gets_its_floor_and_no_core_is_idle),
     cmocka_unit_test(time_moves_to_the_target_that_gains),
+    cmocka_unit_test(frames_of_the_runtime_are_not_the_projects),
+    cmocka_unit_test(a_property_test_counts_its_cases),
     cmocka_unit_test(gcc_callbacks_become_counters),
     cmocka_unit_test(dependency_files_keep_odd_names),
     cmocka_unit_test(whatever_a_target_prints_gives_a_finding))

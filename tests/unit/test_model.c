@@ -1,6 +1,8 @@
 #include "fuzzgate.h"
-#include "model/generate.h"
-#include "model/pointer.h"
+#include "kinds/model/player/difference.h"
+#include "kinds/model/player/generate_patch.h"
+#include "kinds/model/player/pointer.h"
+#include "kinds/model/player/value_text.h"
 #include "unit.h"
 
 #include <math.h>
@@ -9,6 +11,31 @@ static struct arena scratch;
 
 static const struct value *parsed(const char *text) {
     return value_parse(&scratch, bytes_of(text), &(const char *){NULL});
+}
+
+TEST(replies_are_compared_exactly) {
+    static const struct {
+        const char *a, *b;
+        double tolerance;
+        bool same;
+    } cases[] = {
+        {"9007199254740993", "9007199254740992", 0, false},
+        {"0.30000000000000004", "0.3", 0, false},
+        {"0.30000000000000004", "0.3", 1e-9, true},
+        {"\"a\\u0000b\"", "\"a\\u0000c\"", 0, false},
+        {"[]", "{}", 0, false},
+        {"{\"x\": null}", "{}", 0, false},
+        {"{\"x\": 1, \"y\": 2.0}", "{\"y\": 2, \"x\": 1}", 0, true},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        const struct model model = {.tolerance = cases[i].tolerance};
+        const struct names none = {0};
+        const struct comparison comparison = {&scratch, &model, {&none, &none}};
+        assert_int_equal(difference_find(&comparison, parsed(cases[i].a), parsed(cases[i].b),
+                                         &(struct difference){0}),
+                         !cases[i].same);
+    }
+    arena_release(&scratch);
 }
 
 TEST(json_stays_exact) {
@@ -97,7 +124,7 @@ TEST(the_provider_stays_in_range) {
                 !fuzzgate_take_bool(&in));
 }
 
-RUN(cmocka_unit_test(json_stays_exact),
+RUN(cmocka_unit_test(json_stays_exact), cmocka_unit_test(replies_are_compared_exactly),
     cmocka_unit_test(values_are_equal_only_when_they_mean_the_same),
     cmocka_unit_test(what_is_drawn_reads_back_and_has_every_operation),
     cmocka_unit_test(closeness_knows_nan_and_infinity),

@@ -1,6 +1,5 @@
 /* What every unit test uses. Random cases come from a fixed seed. */
-#ifndef FUZZGATE_TESTS_UNIT_H
-#define FUZZGATE_TESTS_UNIT_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -36,5 +35,3 @@ static inline struct bytes damaged(struct arena *arena, struct rng *rng, const c
             (char)(rng_one_in(rng, 4) ? rng_next(rng) : (uint8_t)text[rng_below(rng, size)]);
     return (struct bytes){data, rng_one_in(rng, 4) ? rng_below(rng, size) : size};
 }
-
-#endif

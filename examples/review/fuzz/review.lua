@@ -34,20 +34,24 @@ local function yet_to_vote(task)
   return those(task.reviewers, function(person) return not among(task.votes, person) end)
 end
 
-action("task.create", {weight = 0.7, args = function() return {title = gen.string()} end})
+action("task.create", {args = function() return {title = gen.string()} end})
+action("task.edit", {
+  on = "tasks", when = {status = {"open", "active"}}, by = owner,
+  args = function(task) return {patch = gen.patch(task.details)} end,
+})
 action("task.start", {on = "tasks", when = {status = "open"}, by = owner})
 action("task.pause", {on = "tasks", when = {status = {"active", "review_requested"}}, by = owner})
 action("task.resume", {on = "tasks", when = {status = "paused"}, by = owner})
 action("task.close", {on = "tasks", when = {status = "approved"}, by = owner})
 
 action("review.request", {
-  on = "tasks", when = {status = "active"}, by = owner, weight = 2,
+  on = "tasks", when = {status = "active"}, by = owner,
   args = function(task)
     local reviewers = gen.subset(others(task))
     return {reviewers = #reviewers > 0 and reviewers or {gen.pick(others(task))}}
   end,
 })
-action("review.vote", {on = "tasks", when = {status = "review_requested"}, by = yet_to_vote, weight = 1.5})
+action("review.vote", {on = "tasks", when = {status = "review_requested"}, by = yet_to_vote})
 action("review.reject", {
   on = "tasks", when = {status = "review_requested"},
   by = function(task) return task.reviewers end,

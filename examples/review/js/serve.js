@@ -2,6 +2,7 @@
 // @ts-check
 const { randomUUID } = require("node:crypto");
 const readline = require("node:readline");
+const { isObject, patched } = require("./patching.js");
 
 /** @typedef {Record<string, any>} Json */
 
@@ -51,9 +52,15 @@ const methods = {
   "task.create"({ actor, title }) {
     need(PEOPLE.includes(actor), FORBIDDEN);
     need(typeof title === "string", INVALID);
-    const task = { id: randomUUID(), title, owner: actor };
+    const task = { id: randomUUID(), title, owner: actor, details: { tags: ["new"], estimate: { days: 1 } } };
     tasks.set(task.id, task);
     return change(task, { status: "open", reviewers: [], votes: [], offer: null });
+  },
+  "task.edit"(params) {
+    const task = own(params, "open", "active");
+    const details = patched(task.details, params.patch);
+    need(isObject(details), INVALID);
+    return change(task, { details });
   },
   "task.start": (params) => change(own(params, "open"), { status: "active" }),
   "task.pause": (params) => change(own(params, "active", "review_requested"), { status: "paused" }),

@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from patching import patched
+
 Json = dict[str, Any]
 
 PEOPLE = ("ann", "bob", "cy", "dee")
@@ -52,7 +54,18 @@ def create(params: Json) -> Json:
     need(isinstance(params.get("title"), str), INVALID)
     key = f"task-{len(tasks) + 1}"
     tasks[key] = {"id": key, "title": params["title"], "owner": params["actor"]}
-    return change(tasks[key], status="open", reviewers=[], votes=[], offer=None)
+    details = {"tags": ["new"], "estimate": {"days": 1}}
+    return change(tasks[key], status="open", reviewers=[], votes=[], offer=None, details=details)
+
+
+def edit(params: Json) -> Json:
+    task = own(params, "open", "active")
+    try:
+        details = patched(task["details"], params.get("patch"))
+    except ValueError:
+        details = None
+    need(isinstance(details, dict), INVALID)
+    return change(task, details=details)
 
 
 def resume(params: Json) -> Json:
@@ -107,6 +120,7 @@ METHODS: dict[str, Callable[[Json], Json]] = {
     "reset": reset,
     "workspace.get": lambda _: {"tasks": list(tasks.values())},
     "task.create": create,
+    "task.edit": edit,
     "task.start": lambda params: change(own(params, "open"), status="active"),
     "task.pause": lambda params: change(own(params, "active", "review_requested"), status="paused"),
     "task.resume": resume,

@@ -1,0 +1,160 @@
+#include "draft/call_graph.h"
+
+#include "audit/outline.h"
+#include "base/files.h"
+#include "base/text.h"
+
+struct nodes {
+    struct node **items;
+    size_t count, capacity;
+};
+
+struct node {
+    const char *name;
+    uint64_t lines; /* that mention a name, so that a table of numbers weighs nothing */
+    bool is_defined;
+    struct {
+        struct hazard {
+            const char *call, *folder;
+        } *items;
+        size_t count, capacity;
+    } hazards; /* that it calls itself */
+    uint64_t visit;
+    struct nodes mentioned;
+};
+
+static struct node *node_named(struct call_graph *graph, const char *name) {
+    struct node *node = map_get(&graph->nodes, name);
+    if (!node) {
+        node = arena_take(&graph->arena, sizeof *node);
+        node->name = arena_text(&graph->arena, name);
+        map_put(&graph->nodes, name, node);
+    }
+    return node;
+}
+
+static size_t first_mention(struct mentions mentions, uint64_t line) {
+    size_t low = 0, high = mentions.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (mentions.items[middle].line < line)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The call that starts at `name`, if it is a hazard; else NULL. */
+static const char *hazard_at(const struct call_graph *graph, struct bytes source, struct bytes name,
+                             const char *text) {
+    static const char *const calls[] = {
+        "socket", "getaddrinfo", "gethostbyname", "res_query",    "curl_easy_perform",
+        "system", "popen",       "execl",         "execlp",       "execv",
+        "execve", "execvp",      "posix_spawn",   "posix_spawnp", "kill",
+        "ioctl",  "mount",       "umount",        "umount2",      "reboot",
+        "ptrace", NULL};
+    size_t start = (size_t)(name.data - source.data), end = start + name.size;
+    for (const char *const *hazard = graph->hazards; hazard && *hazard; hazard++)
+        if (bytes_start((struct bytes){name.data, source.size - start}, *hazard))
+            return *hazard;
+    /* These run an input in the kernel, and libc has no function for them. */
+    if (text_matches(text, (const char *[]){"__NR_bpf", "SYS_bpf", "__NR_*init_module",
+                                            "SYS_*init_module", NULL}))
+        return "syscall";
+    /* On a plain file it only asks for a faster copy, or the like. */
+    if (strcmp(text, "ioctl") == 0 && !bytes_contain(source, "/dev/"))
+        return NULL;
+    return text_index(text, calls) >= 0 && !(start && strchr(".>", name.data[-1])) &&
+                   bytes_start(bytes_trim((struct bytes){source.data + end, source.size - end}),
+                               "(")
+               ? text
+               : NULL;
+}
+
+void call_graph_add(struct call_graph *graph, const char *path, struct bytes source) {
+    SCOPED(arena) scratch = {0};
+    struct outline outline = outline_read(&scratch, source);
+    FOR_EACH(definition, outline.definitions) {
+        struct node *node = node_named(graph, definition->name);
+        uint64_t line = 0;
+        node->is_defined = true;
+        graph->visit++;
+        for (size_t i = first_mention(outline.mentions, definition->line);
+             definition->holds_code && i < outline.mentions.count &&
+             outline.mentions.items[i].line <= definition->last;
+             i++) {
+            const struct mention *mention = &outline.mentions.items[i];
+            struct node *other = node_named(graph, arena_copy(&scratch, mention->name));
+            node->lines += mention->line != line;
+            line = mention->line;
+            const char *call = hazard_at(graph, source, mention->name, other->name);
+            if (call)
+                *LIST_PUSH(&graph->arena, &node->hazards) =
+                    (struct hazard){call, path_folder(&graph->arena, path)};
+            graph->throws |= text_equal(other->name, "throw");
+            if (other->visit != graph->visit)
+                *LIST_PUSH(&graph->arena, &node->mentioned) = other;
+            other->visit = graph->visit;
+        }
+    }
+}
+
+void call_graph_release(struct call_graph *graph) {
+    map_release(&graph->nodes);
+    arena_release(&graph->arena);
+}
+
+bool call_graph_defines(const struct call_graph *graph, const char *name) {
+    const struct node *node = map_get(&graph->nodes, name);
+    return node && node->is_defined;
+}
+
+static void enter(struct arena *arena, struct call_graph *graph, struct node *node,
+                  struct nodes *found) {
+    if (!node || !node->lines || node->visit == graph->visit)
+        return;
+    node->visit = graph->visit;
+    *LIST_PUSH(arena, found) = node;
+}
+
+static struct nodes behind(struct arena *arena, struct call_graph *graph, struct strings names) {
+    struct nodes found = {0};
+    graph->visit++;
+    FOR_EACH(name, names)
+        enter(arena, graph, map_get(&graph->nodes, *name), &found);
+    for (size_t i = 0; i < found.count; i++) {
+        struct nodes mentioned = found.items[i]->mentioned;
+        FOR_EACH(node, mentioned)
+            enter(arena, graph, *node, &found);
+    }
+    return found;
+}
+
+uint64_t call_graph_weight(struct call_graph *graph, struct strings names,
+                           const struct map *reached) {
+    SCOPED(arena) arena = {0};
+    struct nodes found = behind(&arena, graph, names);
+    uint64_t lines = 0;
+    FOR_EACH(node, found)
+        lines += map_has(reached, (*node)->name) ? 0 : (*node)->lines;
+    return lines;
+}
+
+const char *call_graph_hazard(struct call_graph *graph, struct strings names,
+                              struct strings folders) {
+    SCOPED(arena) arena = {0};
+    struct nodes found = behind(&arena, graph, names);
+    FOR_EACH(node, found)
+        FOR_EACH(hazard, (*node)->hazards)
+            if (!folders.count || strings_contain(folders, hazard->folder))
+                return hazard->call;
+    return NULL;
+}
+
+void call_graph_reach(struct call_graph *graph, struct strings names, struct map *reached) {
+    SCOPED(arena) arena = {0};
+    struct nodes found = behind(&arena, graph, names);
+    FOR_EACH(node, found)
+        map_add(reached, (*node)->name);
+}

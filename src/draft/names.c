@@ -1,0 +1,54 @@
+#include "draft/names.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+
+/* Takes the next word off the front of `*rest`; it is empty at the end. */
+static struct bytes next_word(const char **rest) {
+    const unsigned char *at = (const unsigned char *)*rest;
+    while (*at && !isalnum(*at))
+        at++;
+    size_t size = *at != 0;
+    while (isalnum(at[size]) &&
+           !(isupper(at[size]) && (!isupper(at[size - 1]) || islower(at[size + 1]))))
+        size++;
+    *rest = (const char *)at + size;
+    return (struct bytes){(const char *)at, size};
+}
+
+struct strings name_words(struct arena *arena, const char *name) {
+    struct strings words = {0};
+    for (struct bytes word; (word = next_word(&name)).size;) {
+        char *copy = arena_copy(arena, word);
+        for (char *at = copy; *at; at++)
+            *at = (char)tolower((unsigned char)*at);
+        strings_add(arena, &words, copy);
+    }
+    return words;
+}
+
+size_t name_has(const char *name, const char *choices) {
+    for (size_t position = 1; *choices; position++) {
+        size_t size = strcspn(choices, " *");
+        const char *rest = name;
+        for (struct bytes word; (word = next_word(&rest)).size;)
+            if ((choices[size] == '*' ? word.size >= size : word.size == size) &&
+                strncasecmp(word.data, choices, size) == 0)
+                return position;
+        choices += size + strspn(choices + size, " *");
+    }
+    return 0;
+}
+
+bool name_reads(const char *name) {
+    return name_has(name, "parse* decod* load* read* from decompress* uncompress* inflate unpack* "
+                          "deserial* unmarshal* scan* compile open* feed input consume");
+}
+
+long name_shared_start(const char *first, const char *second) {
+    long size = 0;
+    while (first[size] && first[size] == second[size])
+        size++;
+    return size;
+}

@@ -1,0 +1,16 @@
+/* The words of an identifier or a path: XML_ParserCreate has xml, parser and create. */
+#pragma once
+
+#include "base/memory.h"
+
+/* In lower case. */
+struct strings name_words(struct arena *arena, const char *name);
+
+/* The position, from 1, of the first of `choices` that is a word of the name; 0 if none is. Spaces
+ * part the choices, and one that ends in * is the start of a word. */
+size_t name_has(const char *name, const char *choices);
+
+/* Whether a function of that name is likely to read a format. */
+bool name_reads(const char *name);
+/* How many characters two names start with alike. */
+long name_shared_start(const char *first, const char *second);

@@ -1,0 +1,4 @@
+version: 1
+targets:
+  FuzzScan: {go: .}
+  FuzzSeed: {go: .}

@@ -1,0 +1,3 @@
+module example.invalid/stored
+
+go 1.18

@@ -1,0 +1,3 @@
+version: 1
+targets:
+  t: {sources: [t.c]}
