@@ -11,11 +11,12 @@ targets:
     sources: [fuzz/config.c, src/base/*.c, src/os/*.c, src/config/*.c, src/core/known.c,
               src/core/finding.c, src/engine/dictionary.c, src/kinds/table.c, src/kinds/*/config.c,
               src/kinds/project/discover.c, src/kinds/script/discover.c,
-              src/kinds/sources/discover.c, src/kinds/rust/crate.c, src/kinds/rust/frameworks.c,
-              src/kinds/rust/outline.c, src/kinds/python/words.c, src/kinds/project/systems.c,
-              src/kinds/script/own_name.c, src/kinds/script/dockerfile.c,
-              src/kinds/script/shell_words.c, src/kinds/go/tags.c, src/kinds/go/tokens.c,
-              src/kinds/java/harnesses.c, src/kinds/javascript/exports.c]
+              src/kinds/sources/discover.c, src/kinds/*/drafting.c, src/kinds/*/tokens.c,
+              src/kinds/rust/arguments.c, src/kinds/rust/crate.c,
+              src/kinds/rust/frameworks.c, src/kinds/rust/outline.c,
+              src/kinds/python/words.c, src/kinds/project/systems.c, src/kinds/script/own_name.c,
+              src/kinds/script/dockerfile.c, src/kinds/script/shell_words.c, src/kinds/go/tags.c,
+              src/kinds/go/signatures.c, src/kinds/java/harnesses.c, src/kinds/javascript/exports.c]
     cflags: [-D_GNU_SOURCE, -Isrc, -Iinclude, "-DKIND_PART=__attribute__((weak))"]
   dictionary:
     sources: [fuzz/dictionary.c, src/base/*.c, src/os/*.c, src/config/dictionary.c, src/engine/dictionary.c]
