@@ -33,7 +33,7 @@ static struct strings names_at(struct arena *arena, const struct outline *outlin
     return names;
 }
 
-/* Lines that have all the names of the faulty one, or all but one, in any function. */
+/* Lines that can run and have all the names of the faulty one, or all but one. */
 static void add_similar_lines(struct excerpts *excerpts, const struct frame *top,
                               struct call_sites *sites) {
     struct strings names =
@@ -53,7 +53,8 @@ static void add_similar_lines(struct excerpts *excerpts, const struct frame *top
                 (size_t)before < needed && (size_t)__builtin_popcountll(found) == needed
                     ? outline_holder(outline, line)
                     : NULL;
-            if (holder && line != holder->line)
+            if (holder && line != holder->line &&
+                coverage_map_line(&excerpts->subject->coverage_run.map, file, line))
                 *LIST_PUSH(excerpts->arena, sites) = (struct call_site){file, line, holder};
         }
     }
