@@ -14,6 +14,13 @@ bool text_starts(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+size_t text_shared_start(const char *a, const char *b) {
+    size_t size = 0;
+    while (a[size] && a[size] == b[size])
+        size++;
+    return size;
+}
+
 bool text_ends(const char *text, const char *suffix) {
     size_t size = strlen(text), tail = strlen(suffix);
     return size >= tail && strcmp(text + size - tail, suffix) == 0;

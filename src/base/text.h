@@ -5,6 +5,8 @@
 
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
+/* How many characters two texts start with alike. */
+size_t text_shared_start(const char *a, const char *b);
 /* NULL equals the empty text. */
 bool text_equal(const char *a, const char *b);
 /* Whether one of the shell's `patterns` matches. They end in NULL, and may be NULL. */

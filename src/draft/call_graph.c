@@ -1,6 +1,5 @@
 #include "draft/call_graph.h"
 
-#include "audit/outline.h"
 #include "base/files.h"
 #include "base/text.h"
 
@@ -45,6 +44,17 @@ static size_t first_mention(struct mentions mentions, uint64_t line) {
     return low;
 }
 
+/* Whether the ioctl at the start of `call` has a request that plain files, pipes or terminals
+ * answer. Any other may control a device. */
+static bool is_plain_request(struct bytes call) {
+    static const char *const requests[] = {"FICLONE",  "_IOC_CLONE", "_IOC_FIEMAP", "_IOC_GETFLAGS",
+                                           "FIONREAD", "FIONBIO",    "TIOCGWINSZ"};
+    for (size_t i = 0; i < LENGTH(requests); i++)
+        if (bytes_contain(bytes_until(call, ";{"), requests[i]))
+            return true;
+    return false;
+}
+
 /* The call that starts at `name`, if it is a hazard; else NULL. */
 static const char *hazard_at(const struct call_graph *graph, struct bytes source, struct bytes name,
                              const char *text) {
@@ -59,22 +69,19 @@ static const char *hazard_at(const struct call_graph *graph, struct bytes source
         if (bytes_start((struct bytes){name.data, source.size - start}, *hazard))
             return *hazard;
     /* These run an input in the kernel, and libc has no function for them. */
-    if (text_matches(text, (const char *[]){"__NR_bpf", "SYS_bpf", "__NR_*init_module",
-                                            "SYS_*init_module", NULL}))
+    if ((text_starts(text, "__NR_") || text_starts(text, "SYS_")) &&
+        (text_ends(text, "_bpf") || text_ends(text, "init_module")))
         return "syscall";
-    /* On a plain file it only asks for a faster copy, or the like. */
-    if (strcmp(text, "ioctl") == 0 && !bytes_contain(source, "/dev/"))
+    struct bytes rest = bytes_trim((struct bytes){source.data + end, source.size - end});
+    if (strcmp(text, "ioctl") == 0 && is_plain_request(rest))
         return NULL;
-    return text_index(text, calls) >= 0 && !(start && strchr(".>", name.data[-1])) &&
-                   bytes_start(bytes_trim((struct bytes){source.data + end, source.size - end}),
-                               "(")
-               ? text
-               : NULL;
+    bool is_member = start && strchr(".>", name.data[-1]);
+    return text_index(text, calls) >= 0 && !is_member && bytes_start(rest, "(") ? text : NULL;
 }
 
-void call_graph_add(struct call_graph *graph, const char *path, struct bytes source) {
+void call_graph_add(struct call_graph *graph, const char *path, struct bytes source,
+                    struct outline outline) {
     SCOPED(arena) scratch = {0};
-    struct outline outline = outline_read(&scratch, source);
     FOR_EACH(definition, outline.definitions) {
         struct node *node = node_named(graph, definition->name);
         uint64_t line = 0;

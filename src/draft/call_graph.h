@@ -2,6 +2,7 @@
  * of function pointers and macros are followed too. Definitions with one name count as one. */
 #pragma once
 
+#include "audit/outline.h"
 #include "base/map.h"
 
 struct call_graph {
@@ -12,7 +13,8 @@ struct call_graph {
     bool throws;                /* some of the code has a `throw` */
 };
 
-void call_graph_add(struct call_graph *graph, const char *path, struct bytes source);
+void call_graph_add(struct call_graph *graph, const char *path, struct bytes source,
+                    struct outline outline);
 void call_graph_release(struct call_graph *graph);
 
 bool call_graph_defines(const struct call_graph *graph, const char *name);

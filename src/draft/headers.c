@@ -51,22 +51,24 @@ static void note_includes(struct arena *arena, const char *path, int mark, struc
 
 /* Adds the headers that a build file installs: by their paths, or else by their names. */
 static void note_installed(struct arena *arena, const char *path, struct map *installed) {
-    static const struct {
-        const char *file, *start, *end;
-    } forms[] = {{"*.am", "_HEADERS", "\n"},
-                 {"CMakeLists.txt", "install(FILES", ")"},
-                 {"CMakeLists.txt", "install (FILES", ")"},
-                 {"CMakeLists.txt", "INSTALL(FILES", ")"},
-                 {"meson.build", "install_headers(", ")"}};
-    for (size_t i = 0; i < LENGTH(forms); i++) {
-        if (!text_matches(path_name(path), (const char *[]){forms[i].file, NULL}))
-            continue;
-        struct bytes rest =
-            text_relocate(arena, file_contents(arena, path, SOURCE_MAX_BYTES), "\\\n", " ");
-        rest = text_relocate(arena, rest, "noinst_HEADERS", "");
-        while ((rest = bytes_after(rest, forms[i].start)).data) {
+    static const struct form {
+        const char *file, *end, *starts[4];
+    } forms[] = {{"*.am", "\n", {"_HEADERS"}},
+                 {"CMakeLists.txt", ")", {"install(FILES", "install (FILES", "INSTALL(FILES"}},
+                 {"meson.build", ")", {"install_headers("}}};
+    const struct form *form = NULL;
+    for (size_t i = 0; i < LENGTH(forms); i++)
+        if (text_matches(path_name(path), (const char *[]){forms[i].file, NULL}))
+            form = &forms[i];
+    if (!form)
+        return;
+    struct bytes text =
+        text_relocate(arena, file_contents(arena, path, SOURCE_MAX_BYTES), "\\\n", " ");
+    text = text_relocate(arena, text, "noinst_HEADERS", "");
+    for (const char *const *start = form->starts; *start; start++) {
+        for (struct bytes rest = text; (rest = bytes_after(rest, *start)).data;) {
             struct strings words =
-                bytes_split(arena, bytes_until(rest, forms[i].end), " \t\r\n=,'\"[]");
+                bytes_split(arena, bytes_until(rest, form->end), " \t\r\n=,'\"[]");
             FOR_EACH(word, words) {
                 const char *file = path_join(arena, path_folder(arena, path), *word);
                 file += text_starts(file, "./") ? strlen("./") : 0;

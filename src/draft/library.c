@@ -31,9 +31,8 @@ static const char *last_name(struct arena *arena, const char *declaration) {
 
 /* A header may leave out the names that say which string is a path, and which number a size. */
 static void take_parameter_names(struct arena *arena, const struct map *unnamed,
-                                 struct bytes source) {
+                                 struct bytes source, struct outline outline) {
     SCOPED(arena) scratch = {0};
-    struct outline outline = outline_read(&scratch, source);
     FOR_EACH(definition, outline.definitions) {
         struct api_function *function = map_get(unnamed, definition->name);
         struct bytes rest = source, line;
@@ -85,38 +84,37 @@ const struct target_kind *library_choose_kind(struct library *library, struct pr
     return NULL;
 }
 
+static bool has_code(const struct library *library, const char *path) {
+    if (library->setup)
+        return is_product(path) && text_ends(path, *library->setup->code_endings);
+    return source_language(path) != LANGUAGE_NONE || is_header(path) ||
+           text_matches(path, (const char *[]){"*.inc", "*.[ly]", "*.re", NULL});
+}
+
 void library_read_sources(struct library *library, struct strings files) {
     SCOPED(map) constants = {0};
     SCOPED(map) headers = {0};
     SCOPED(map) unnamed = {0};
-    bool has_unnamed = false;
     FOR_EACH(function, library->api) {
         if (map_add(&headers, function->file))
             add_constants(function->file, &constants);
         FOR_EACH(parameter, function->parameters)
-            if (!*parameter->name && !*function->scope) {
+            if (!*parameter->name && !*function->scope)
                 map_put(&unnamed, function->name, function);
-                has_unnamed = true;
-            }
     }
     FOR_EACH(path, files) {
         SCOPED(arena) arena = {0};
-        if (library->setup) {
-            if (is_product(*path) && text_ends(*path, *library->setup->code_endings))
-                call_graph_add(&library->graph, *path, text_of(&arena, *path));
-            continue;
-        }
-        if (source_language(*path) == LANGUAGE_NONE && !is_header(*path) &&
-            !text_matches(*path, (const char *[]){"*.inc", "*.[ly]", "*.re", NULL}))
+        if (!has_code(library, *path))
             continue;
         struct bytes source = text_of(&arena, *path);
-        if (source_is_auxiliary(*path) || source_has_main(*path) || source_defines_harness(*path)) {
+        if (!library->setup && (source_is_auxiliary(*path) || source_has_main(*path) ||
+                                source_defines_harness(*path))) {
             usage_add(&library->usage, source, &constants);
             continue;
         }
-        call_graph_add(&library->graph, *path, source);
-        if (has_unnamed)
-            take_parameter_names(&library->graph.arena, &unnamed, source);
+        struct outline outline = outline_read(&arena, source);
+        call_graph_add(&library->graph, *path, source, outline);
+        take_parameter_names(&library->graph.arena, &unnamed, source, outline);
     }
 }
 

@@ -46,9 +46,11 @@ bool name_reads(const char *name) {
                           "deserial* unmarshal* scan* compile open* feed input consume");
 }
 
-long name_shared_start(const char *first, const char *second) {
-    long size = 0;
-    while (first[size] && first[size] == second[size])
-        size++;
-    return size;
+bool name_sets_limit(const char *name) {
+    return name_has(name, "set") && name_has(name, "limit limits") &&
+           !name_has(name, "offset position");
+}
+
+bool name_is_status(const char *name) {
+    return name_has(name, "err* status result");
 }

@@ -12,5 +12,7 @@ size_t name_has(const char *name, const char *choices);
 
 /* Whether a function of that name is likely to read a format. */
 bool name_reads(const char *name);
-/* How many characters two names start with alike. */
-long name_shared_start(const char *first, const char *second);
+/* Whether a function of that name sets a limit on memory or size. */
+bool name_sets_limit(const char *name);
+/* Whether a type of that name tells how a call went. */
+bool name_is_status(const char *name);

@@ -105,7 +105,7 @@ static void add_maker(struct planning *planning, const struct api_function *entr
             continue;
         long score =
             USAGE_SCORE * (long)usage_in_order(usage, function->name, entry->name) +
-            WORD_SCORE * name_shared_start(function->name, entry->name) -
+            WORD_SCORE * (long)text_shared_start(function->name, entry->name) -
             (long)strlen(function->name) - WORD_SCORE * (long)function->parameters.count +
             USAGE_SCORE / 2 * (name_has(function->name, "new create* alloc* init* open") > 0);
         if (!best || score > best_score)
@@ -155,8 +155,7 @@ static void add_settings(struct planning *planning, const struct api_function *e
         bool is_usual = callers && function->parameters.count == 1 &&
                         name_has(function->name, "support enable use register allow") &&
                         2 * usage_in_order(usage, function->name, entry->name) >= callers;
-        bool limits = name_has(function->name, "set") && name_has(function->name, "limit limits") &&
-                      !name_has(function->name, "offset position");
+        bool limits = name_sets_limit(function->name);
         struct argument *arguments = (is_usual || limits) && !is_hazard(planning, function)
                                          ? roles_of(planning->arena, function, usage, false)
                                          : NULL;
@@ -180,7 +179,7 @@ static bool can_follow(const struct recipe *recipe, const struct api_function *f
         return false;
     FOR_EACH(type, function->parameters) {
         const struct value *value = type->pointers == 1 ? object_for(recipe, type) : NULL;
-        if (!value || (value->is_stored && name_has(value->base_name, "err* status result")))
+        if (!value || (value->is_stored && name_is_status(value->base_name)))
             continue;
         if (known++ && !(type->is_const && first->is_const) && value == object_for(recipe, first))
             return false; /* it would change an object while it reads the same one */

@@ -43,7 +43,6 @@ static struct failure failure_of(const struct round *round, const struct draft *
     failure.is_ordinary = finding->input_bytes <= as_stored(round, bytes_of("0")).size;
     FOR_EACH(seed, round->seeds)
         failure.is_ordinary |=
-
             bytes_equal(original, as_stored(round, file_contents(arena, *seed, SOURCE_MAX_BYTES)));
     return failure;
 }
@@ -136,10 +135,17 @@ static void judge_recipe(const struct round *round, struct draft *draft, const c
         repair_apply(draft->recipe, *repair);
         is_mended |= repair->kind != REPAIR_HOPELESS;
     }
-    if (repairs.count)
-        draft->finds.count = 0;
     if (!is_mended)
         draft->state = repairs.count ? DRAFT_DROPPED : DRAFT_PROVEN;
+}
+
+/* The next version may not find them again, or there may be none. */
+static void set_finds_aside(struct arena *arena, struct draft *draft) {
+    for (size_t i = 0; i < draft->finds.count; i++)
+        *LIST_PUSH(arena, &draft->setbacks) = (struct setback){
+            arena_printf(arena, "a version that failed also found this: %s", draft->finds.items[i]),
+            draft->text, file_contents(arena, draft->finding_inputs.items[i], SOURCE_MAX_BYTES)};
+    draft->finds.count = draft->finding_ids.count = draft->finding_inputs.count = 0;
 }
 
 static bool blames_another(struct drafts all, const struct draft *draft, const char *output) {
@@ -158,9 +164,10 @@ static bool judge(const struct round *round, size_t index) {
     struct blocker why = target->verdict.why;
     if (target->corpus_dir && path_exists(target->corpus_dir))
         strings_add(arena, &draft->corpus, target->corpus_dir);
-    draft->finds.count = draft->finding_ids.count = draft->finding_inputs.count = 0;
     if (target->verdict.name == VERDICT_PASS || target->verdict.name == VERDICT_FAIL) {
         (draft->recipe ? judge_recipe : judge_text)(round, draft, name);
+        if (draft->state != DRAFT_PROVEN)
+            set_finds_aside(arena, draft);
         return false;
     }
     draft->reason = or_empty(why.reason);

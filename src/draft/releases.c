@@ -32,7 +32,7 @@ static bool fits(const struct library *library, const struct api_function *funct
 static long score_of(const struct library *library, const struct api_function *function,
                      const struct api_function *maker) {
     return USAGE_SCORE * (long)usage_in_order(&library->usage, maker->name, function->name) +
-           2 * name_shared_start(maker->name, function->name) -
+           2 * (long)text_shared_start(maker->name, function->name) -
            WORD_SCORE * (long)name_has(function->name, freeing) -
            (long)strnlen(function->name, LONGEST_NAME);
 }

@@ -64,7 +64,7 @@ static bool passes_nothing(const struct step *step) {
         if ((argument->role == ROLE_CONSTANT && text_equal(argument->constant, "NULL")) ||
             argument->role == ROLE_CALLBACK ||
             (argument->role == ROLE_OBJECT && argument->value->step == step &&
-             !name_has(argument->value->base_name, "err* status result")))
+             !name_is_status(argument->value->base_name)))
             return true;
     }
     return false;
@@ -207,24 +207,30 @@ bool failure_is_misuse(struct failure failure, bool guesses, bool owns_memory) {
            (own_memory(&suspect) || is_freed_early || (is_near && finding->class == CLASS_ABORT));
 }
 
+/* What a line of the linker names: a header may declare what this build leaves out. */
+static struct line_purpose purpose_of_symbol(const struct recipe *recipe, struct bytes line) {
+    SCOPED(arena) arena = {0};
+    struct strings words = bytes_split(&arena, bytes_after(line, "undefined"), " `':(");
+    FOR_EACH(value, recipe->values) {
+        const struct api_function *release = (*value)->releases.items[(*value)->release].function;
+        if (release && strings_contain(words, release->name))
+            return (struct line_purpose){(*value)->step, *value};
+    }
+    FOR_EACH(step, *recipe)
+        if (!(*step)->is_removed && strings_contain(words, (*step)->function->name))
+            return (struct line_purpose){*step};
+    return (struct line_purpose){0};
+}
+
 struct repair repair_for_build(const struct recipe *recipe, const struct harness_text *source,
                                const char *path, const char *output) {
     struct line_purpose purpose = {0};
     struct bytes rest = bytes_of(or_empty(output)), line;
-    /* A header may declare what this build leaves out. */
-    FOR_EACH(value, recipe->values) {
-        const struct api_function *release = (*value)->releases.items[(*value)->release].function;
-        if (release && bytes_contain(bytes_after(rest, " defines "), release->name))
-            purpose = (struct line_purpose){(*value)->step, *value};
-    }
     while (!purpose.step && bytes_next_line(&rest, &line)) {
         struct bytes place = bytes_after(bytes_after(line, path_name(path)), ":");
-        if (bytes_contain(line, "error") || bytes_contain(line, "undefined"))
+        purpose = purpose_of_symbol(recipe, line);
+        if (!purpose.step && (bytes_contain(line, "error") || bytes_contain(line, "undefined")))
             purpose = purpose_at(source, bytes_number(place, 10));
-        FOR_EACH(step, *recipe)
-            if (!purpose.step && !(*step)->is_removed && bytes_contain(line, "undefined") &&
-                bytes_contain(line, (*step)->function->name))
-                purpose.step = *step;
     }
     if (purpose.released && has_other_release(purpose.released))
         return (struct repair){REPAIR_FREEING, purpose.step, purpose.released};

@@ -155,8 +155,7 @@ struct strings roles_enumerators(struct arena *arena, const struct api_type *typ
 /* 0 would let no input through, and no limit would let one ask for all memory. */
 static bool is_limit(const struct api_function *function, const struct api_type *type) {
     return type->base == BASE_INTEGER &&
-           (name_has(type->name, "limit memlimit") ||
-            (name_has(function->name, "set") && name_has(function->name, "limit limits")));
+           (name_has(type->name, "limit memlimit") || name_sets_limit(function->name));
 }
 
 static struct argument cast_scalar(const struct casting *casting, size_t index) {

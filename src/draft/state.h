@@ -9,7 +9,7 @@
 
 enum draft_state { DRAFT_UNPROVEN, DRAFT_PROVEN, DRAFT_DROPPED };
 
-/* A failure that a draft was changed or dropped for. It may be a defect of the library all the
+/* A failure of a draft that was then changed or dropped. It may be a defect of the library all the
  * same. */
 struct setback {
     const char *summary;

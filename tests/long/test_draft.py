@@ -246,3 +246,52 @@ void tree_free(tree *self);
     assert draft["finds"] == ["leak, 8 bytes allocated in new_node"]
     assert "tree_free(" in draft["text"]
     assert "tree_patch(" not in draft["text"]  # it would change the tree that it reads
+
+
+def test_what_a_dropped_draft_found_is_kept(project):
+    source = """#include "pick.h"
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+static int mark(size_t size) {
+    char *volatile block = malloc(4);
+    block[size] = 1;
+    free(block);
+    return 0;
+}
+int pick_parse(const char *text, size_t size) {
+    assert(size != 1);
+    return size > 3 && size < 12 && memcmp(text, "MARK", 4) == 0 ? mark(size) : 0;
+}
+"""
+    header = "#include <stddef.h>\nint pick_parse(const char *text, size_t size);\n"
+    lay_out(project, {"include/pick.h": header, "pick.c": source})
+    project.share_answers()
+    [draft] = project("draft", *COUNTED, "--runs", 20000, code=3).json["drafts"]
+    assert draft["reason"].startswith("assertion")
+    [found] = [one for one in draft["setbacks"] if "heap-buffer-overflow" in one["summary"]]
+    assert project.read(f"{found['folder']}/input").startswith(b"MARK")
+
+
+def test_a_free_that_the_build_leaves_out_gives_way_to_another(project):
+    source = """#include "box.h"
+#include <stdlib.h>
+struct box { size_t size; };
+box *box_parse(const char *text, size_t size) {
+    box *self = calloc(1, sizeof *self);
+    if (size > 2 && text[0] == '[') self->size = size;
+    return self;
+}
+void box_free_all(box *self) { free(self); }
+"""
+    header = """#include <stddef.h>
+typedef struct box box;
+box *box_parse(const char *text, size_t size);
+void box_free(box *self);
+void box_free_all(box *self);
+"""
+    makefile = "CPPFLAGS = -Iinclude\nlibbox.a: box.o\n\t$(AR) rc $@ $^\n"
+    lay_out(project, {"include/box.h": header, "box.c": source, "Makefile": makefile})
+    project.share_answers()
+    [draft] = project("draft", "--dry-run", *COUNTED).json["drafts"]
+    assert "box_free_all(" in draft["text"]

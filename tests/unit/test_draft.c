@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "config/insertion.h"
+#include "draft/call_graph.h"
 #include "draft/headers.h"
 #include "draft/names.h"
 #include "draft/roles.h"
@@ -82,6 +83,32 @@ TEST(parameters_get_roles_by_their_types_and_names) {
     }
 }
 
+TEST(calls_that_reach_past_the_files_are_hazards) {
+    static const char *const cases[][2] = {{"system(text)", "system"},
+                                           {"self->system(text)", ""},
+                                           {"kill + 1", ""},
+                                           {"syscall(__NR_bpf, 5, text, 64)", "syscall"},
+                                           {"syscall(SYS_finit_module, fd, text, 0)", "syscall"},
+                                           {"syscall(SYS_gettid)", ""},
+                                           {"ioctl(self->fd, SG_IO, text)", "ioctl"},
+                                           {"ioctl(fd, request, text); sum = FIONREAD", "ioctl"},
+                                           {"ioctl(fileno(file), FICLONERANGE, &range)", ""}};
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        SCOPED(arena) arena = {0};
+        SCOPED(call_graph) graph = {0};
+        const char *files[] = {
+            "int parse(char *text) {\n    return act(text);\n}\n",
+            arena_printf(&arena, "int act(char *text) {\n    %s;\n}\n", cases[i][0])};
+        for (size_t k = 0; k < LENGTH(files); k++)
+            call_graph_add(&graph, "a.c", bytes_of(files[k]),
+                           outline_read(&arena, bytes_of(files[k])));
+        assert_string_equal(
+            or_empty(call_graph_hazard(&graph, bytes_split(&arena, bytes_of("parse"), " "),
+                                       (struct strings){0})),
+            cases[i][1]);
+    }
+}
+
 TEST(targets_are_added_to_a_file_as_it_is_laid_out) {
     static const char *const cases[][2] = {
         {"targets:", "targets:\n  n: {command: [cat]}\n"},
@@ -102,4 +129,5 @@ TEST(targets_are_added_to_a_file_as_it_is_laid_out) {
 RUN(cmocka_unit_test(a_name_has_words_in_any_style),
     cmocka_unit_test(public_headers_go_by_the_strongest_sign),
     cmocka_unit_test(parameters_get_roles_by_their_types_and_names),
+    cmocka_unit_test(calls_that_reach_past_the_files_are_hazards),
     cmocka_unit_test(targets_are_added_to_a_file_as_it_is_laid_out))

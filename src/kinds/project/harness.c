@@ -70,13 +70,6 @@ static struct strings includes_of(struct arena *arena, const char *path) {
     return names;
 }
 
-static size_t shared_prefix(const char *a, const char *b) {
-    size_t size = 0;
-    while (a[size] && a[size] == b[size])
-        size++;
-    return size;
-}
-
 /* The project's folder that has the header: its own code's before a test's, then the nearest to
  * `near`, then the shortest. */
 static const char *folder_with(const struct planner *planner, const char *header,
@@ -89,7 +82,7 @@ static const char *folder_with(const struct planner *planner, const char *header
         if (!text_ends(*file, header) || (size && (*file)[size - 1] != '/'))
             continue;
         long score = (source_is_auxiliary(*file) || source_is_vendored(*file) ? 0 : 1L << 24) +
-                     (long)(shared_prefix(*file, from) << 12) - (long)size;
+                     (long)(text_shared_start(*file, from) << 12) - (long)size;
         if (!best || score > best_score) {
             best = arena_printf(planner->arena, "%s/%.*s", graph->root, (int)size, *file);
             best_score = score;
