@@ -27,6 +27,8 @@ struct api_type {
     bool is_declarable; /* a variable of the record needs no arguments */
     bool is_reference, is_optional;
     bool is_mask; /* an enum whose values are single bits */
+    /* The two fields of a struct that is only bytes and a number; NULL for any other type. */
+    const char *span_bytes, *span_bytes_type, *span_size;
     struct strings enumerators;
     struct strings signature; /* of a function: its result, then its parameters */
 };

@@ -130,11 +130,22 @@ static const char *object(struct writer *writer, struct step *step, const struct
     return type->is_reference ? arena_printf(arena, "*%s", value->name) : value->name;
 }
 
+static const char *span(struct writer *writer, const struct api_type *type) {
+    const char *name = fresh_name(writer, type->name, "input");
+    put(writer, "%s;",
+        declared(writer->arena, type->pointers ? type->pointee : type->spelling, name));
+    put(writer, "%s.%s = (%s)copy;", name, type->span_bytes, type->span_bytes_type);
+    put(writer, "%s.%s = size;", name, type->span_size);
+    return type->pointers ? address(writer->arena, type, name) : name;
+}
+
 static const char *input(struct writer *writer, const struct api_type *type,
                          enum parameter_role role) {
     struct arena *arena = writer->arena;
     const char *name = writer->is_copied ? "copy" : "data";
     const char *own_type = writer->is_copied ? "char *" : "const uint8_t *";
+    if (role == ROLE_SPAN)
+        return span(writer, type);
     if (role == ROLE_CONTAINER)
         return strstr(type->base_name, "vector")
                    ? arena_printf(arena, "%s(%s, %s + size)", type->base_name, name, name)
@@ -400,8 +411,8 @@ static void put_body(struct writer *writer) {
         is_written_to |= argument->role == ROLE_BYTES && !type->is_const;
     }
     /* The options would hide a read past the end of the bytes. */
-    writer->is_copied = recipe->input == ROLE_TEXT || is_written_to || recipe->is_terminated ||
-                        (recipe->input == ROLE_BYTES && options);
+    writer->is_copied = recipe->input == ROLE_TEXT || recipe->input == ROLE_SPAN || is_written_to ||
+                        recipe->is_terminated || (recipe->input == ROLE_BYTES && options);
     writer->purpose = (struct line_purpose){0};
     put_input(writer, options);
     if (has_sink)

@@ -191,6 +191,41 @@ static bool can_follow(const struct recipe *recipe, const struct api_function *f
     return known && is_allowed && strcmp(function->name, recipe->entry->function->name) != 0;
 }
 
+/* Zeros are no valid state of a type that the library hands out. */
+static bool is_handed_out(const struct api *api, const struct api_type *wanted) {
+    FOR_EACH(function, *api) {
+        if (is_type(&function->result, wanted->base_name, 1) &&
+            name_has(function->name, "new create* alloc* open* load* parse*"))
+            return true;
+        FOR_EACH(type, function->parameters)
+            if (is_type(type, wanted->base_name, 2) && !function_releases(function))
+                return true;
+    }
+    return false;
+}
+
+/* What runs a pattern that the entry has compiled gets the input again, as its subject. Nobody
+ * reads where it matched. NULL for any other function. */
+static struct argument *matcher_roles(struct planning *planning,
+                                      const struct api_function *function) {
+    struct argument *arguments =
+        name_has(function->name, "match* search* exec* regexec")
+            ? roles_of(planning->arena, function, &planning->library->usage, true)
+            : NULL;
+    for (size_t i = 0; arguments && i < function->parameters.count; i++) {
+        const struct api_type *type = &function->parameters.items[i];
+        enum parameter_role role = arguments[i].role;
+        bool is_at_hand =
+            role == ROLE_BYTES || (role == ROLE_TEXT && role == planning->recipe->input);
+        if (role_is_input(role) && !(is_at_hand && type->is_const))
+            return NULL;
+        if (role == ROLE_OBJECT && type->is_declarable && !type->is_reference &&
+            is_handed_out(&planning->library->api, type) && !object_for(planning->recipe, type))
+            arguments[i].constant = "NULL";
+    }
+    return arguments;
+}
+
 static void add_followers(struct planning *planning, const struct map *reached) {
     struct arena *arena = planning->arena;
     struct call_graph *graph = &planning->library->graph;
@@ -203,7 +238,9 @@ static void add_followers(struct planning *planning, const struct map *reached) 
         const struct api_function *function = &api->items[i];
         if (!can_follow(planning->recipe, function) || is_hazard(planning, function))
             continue;
-        struct argument *arguments = roles_of(arena, function, &planning->library->usage, false);
+        struct argument *arguments = matcher_roles(planning, function);
+        if (!arguments)
+            arguments = roles_of(arena, function, &planning->library->usage, false);
         possible[i] = can_call(planning->recipe, function, arguments) ? arguments : NULL;
     }
     for (size_t round = 0; round < MAX_FOLLOWERS; round++) {
@@ -227,19 +264,6 @@ static void add_followers(struct planning *planning, const struct map *reached) 
         if (chosen[i] && possible[i])
             add_step(planning, &api->items[i], STEP_FOLLOW, possible[i])->repeats =
                 name_has(api->items[i].name, "next scan token event");
-}
-
-/* Zeros are no valid state of a type that the library hands out. */
-static bool is_handed_out(const struct api *api, const struct api_type *wanted) {
-    FOR_EACH(function, *api) {
-        if (is_type(&function->result, wanted->base_name, 1) &&
-            name_has(function->name, "new create* alloc* open* load* parse*"))
-            return true;
-        FOR_EACH(type, function->parameters)
-            if (is_type(type, wanted->base_name, 2) && !function_releases(function))
-                return true;
-    }
-    return false;
 }
 
 struct recipe *recipe_for(struct arena *arena, struct library *library,

@@ -3,8 +3,9 @@
 #include "draft/names.h"
 
 /* Files are slower than bytes in memory, and a string cannot hold every byte. */
-static const double form_factors[] = {[ROLE_BYTES] = 1,    [ROLE_CONTAINER] = 1, [ROLE_TEXT] = 0.8,
-                                      [ROLE_STREAM] = 0.7, [ROLE_FILE] = 0.6,    [ROLE_PATH] = 0.5};
+static const double form_factors[] = {
+    [ROLE_BYTES] = 1,    [ROLE_SPAN] = 1,   [ROLE_CONTAINER] = 1, [ROLE_TEXT] = 0.8,
+    [ROLE_STREAM] = 0.7, [ROLE_FILE] = 0.6, [ROLE_PATH] = 0.5};
 /* A setter or a lookup may mention much of a library, and run little of it. */
 static const double other_factor = 0.4, setter_factor = 0.04;
 

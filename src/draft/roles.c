@@ -91,6 +91,18 @@ static bool is_standard(const struct api_type *type, const char *name) {
            !strstr(type->base_name, "vector<std::");
 }
 
+static bool is_span(const struct api_type *type) {
+    return type->span_bytes && (type->pointers == 1 ? type->is_const : !type->pointers) &&
+           name_has(type->span_size, "len length size n count") && !name_has(type->name, "out*");
+}
+
+/* A plain `read` fills its buffer, but one that makes an object or reads from memory is given it.
+ */
+static bool reads_from_buffer(const struct api_function *function) {
+    return !name_has(function->name, "read") || name_has(function->name, "memory mem") ||
+           (function->result.base == BASE_RECORD && function->result.pointers == 1);
+}
+
 static enum parameter_role input_role(const struct casting *casting, size_t index) {
     const struct api_function *function = casting->function;
     const struct api_type *type = &function->parameters.items[index];
@@ -98,6 +110,8 @@ static enum parameter_role input_role(const struct casting *casting, size_t inde
     bool is_value = !type->pointers || (type->is_reference && type->is_const);
     if (is_file(type))
         return reads ? ROLE_FILE : ROLE_UNKNOWN;
+    if (is_span(type) && (index || function->form != CALL_METHOD))
+        return is_path(function, type) ? ROLE_UNKNOWN : ROLE_SPAN;
     if (is_standard(type, "istream") && type->is_reference)
         return ROLE_STREAM;
     if ((is_standard(type, "string") || is_standard(type, "vector")) && is_value)
@@ -105,7 +119,7 @@ static enum parameter_role input_role(const struct casting *casting, size_t inde
     if (!is_bytes(type) || is_user_data(type) || is_usually_null(casting, index) ||
         name_has(type->name, "out* dst dest* err* mode encoding host* url cmd command dir*"))
         return ROLE_UNKNOWN;
-    if (!type->is_const && !(reads && !name_has(function->name, "read")))
+    if (!type->is_const && !(reads && reads_from_buffer(function)))
         return ROLE_UNKNOWN;
     if (type->base == BASE_CHAR && is_path(function, type) && !is_free_size(casting, index + 1))
         return reads ? ROLE_PATH : ROLE_UNKNOWN;
@@ -114,6 +128,17 @@ static enum parameter_role input_role(const struct casting *casting, size_t inde
          name_has(type[1].name, "end")))
         return ROLE_BYTES;
     return type->base == BASE_CHAR ? ROLE_TEXT : ROLE_UNKNOWN;
+}
+
+/* After the two ends of the input, such pointers say which part of it to look at. */
+static void cast_range(struct casting *casting, size_t end) {
+    const struct api_type *all = casting->function->parameters.items;
+    casting->arguments[end].role = ROLE_END;
+    for (size_t i = end + 1; i < casting->function->parameters.count; i++)
+        if (is_bytes(&all[i]) && all[i].is_const && all[i].base == all[end].base)
+            casting->arguments[i].role = name_has(all[i].name, "start at from") ? ROLE_BYTES
+                                         : name_has(all[i].name, "range limit") ? ROLE_END
+                                                                                : ROLE_UNKNOWN;
 }
 
 /* A const parameter is the input sooner than one that may be written to. */
@@ -133,7 +158,7 @@ static bool cast_input(struct casting *casting) {
     casting->arguments[best].role = role;
     if (role == ROLE_BYTES && best + 1 < casting->function->parameters.count &&
         is_bytes(&all[best + 1]) && name_has(all[best + 1].name, "end"))
-        casting->arguments[best + 1].role = ROLE_END;
+        cast_range(casting, best + 1);
     else if (size != SIZE_MAX)
         casting->arguments[size].role = ROLE_SIZE;
     return true;

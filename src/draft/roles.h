@@ -8,6 +8,7 @@ enum parameter_role {
     ROLE_UNKNOWN,
     /* The input, in the order in which these forms are preferred. */
     ROLE_BYTES,
+    ROLE_SPAN,      /* a struct of the bytes and their size */
     ROLE_CONTAINER, /* a string or a vector of C++ */
     ROLE_TEXT,      /* ends in a NUL */
     ROLE_STREAM,    /* of C++ */

@@ -139,14 +139,50 @@ static bool can_be_declared(CXType record) {
     return !lacks_constructor;
 }
 
+struct fields {
+    CXCursor items[2];
+    size_t count;
+};
+
+static enum CXVisitorResult add_field(CXCursor field, void *context) {
+    struct fields *fields = context;
+    if (fields->count < LENGTH(fields->items))
+        fields->items[fields->count] = field;
+    fields->count++;
+    return CXVisit_Continue;
+}
+
+static bool points_to_bytes(CXType type) {
+    CXType pointee = clang_getPointeeType(clang_getCanonicalType(type));
+    return text_index(base_of(pointee), (const char *[]){"void", "char", "byte", NULL}) >= 0;
+}
+
+/* Of a struct that is only a pointer to bytes and an integer, in either order. */
+static void describe_span(struct reader *reader, CXType record, json_t *out) {
+    struct fields fields = {0};
+    clang_Type_visitFields(record, add_field, &fields);
+    for (size_t i = 0; fields.count == LENGTH(fields.items) && i < fields.count; i++) {
+        CXCursor bytes = fields.items[i], size = fields.items[!i];
+        CXType size_type = clang_getCanonicalType(clang_getCursorType(size));
+        if (!is_usable(bytes) || !is_usable(size) || !points_to_bytes(clang_getCursorType(bytes)) ||
+            strcmp(base_of(size_type), "integer") != 0)
+            continue;
+        json_put_text(out, "span_bytes", text_of(reader, clang_getCursorSpelling(bytes)));
+        json_put_text(out, "span_bytes_type", spelling_of(reader, clang_getCursorType(bytes)));
+        json_put_text(out, "span_size", text_of(reader, clang_getCursorSpelling(size)));
+    }
+}
+
 static void describe_base(struct reader *reader, CXType type, CXType base, json_t *out) {
     const char *handle = base.kind == CXType_Void ? handle_name(reader, type) : NULL;
     const char *name = text_of(reader, clang_getTypeSpelling(clang_getUnqualifiedType(base)));
     json_put_text(out, "base", handle ? "record" : base_of(base));
     json_put_text(out, "base_name", handle ? handle : name);
     json_object_set_new(out, "const", json_boolean(clang_isConstQualifiedType(base)));
-    if (base.kind == CXType_Record)
-        json_object_set_new(out, "declarable", json_boolean(can_be_declared(base)));
+    if (base.kind == CXType_Record && can_be_declared(base)) {
+        json_object_set_new(out, "declarable", json_true());
+        describe_span(reader, base, out);
+    }
     if (base.kind == CXType_Enum) {
         json_object_set_new(out, "mask", json_boolean(is_mask(base)));
         clang_visitChildren(clang_getTypeDeclaration(base), add_enumerator,

@@ -295,3 +295,33 @@ void box_free_all(box *self);
     project.share_answers()
     [draft] = project("draft", "--dry-run", *COUNTED).json["drafts"]
     assert "box_free_all(" in draft["text"]
+
+
+def test_a_struct_of_bytes_takes_the_input_and_a_pattern_is_run_on_it(project):
+    header = """#include <stddef.h>
+typedef struct { size_t length; unsigned char *bytes; } blob;
+typedef struct rule rule;
+rule *rule_compile(const blob *source);
+int rule_match(const rule *self, const char *subject, size_t size);
+void rule_free(rule *self);
+"""
+    source = f"""#include "rule.h"
+#include <stdlib.h>
+struct rule {{ size_t size; }};
+static volatile int sum;
+rule *rule_compile(const blob *source) {{
+    rule *self = source->length > 2 && source->bytes[0] == '/' ? calloc(1, sizeof *self) : NULL;
+    return self;
+}}
+int rule_match(const rule *self, const char *subject, size_t size) {{
+{WORK}    return size > 2 && subject[1] == '$' ? subject[size] : 0;
+}}
+void rule_free(rule *self) {{ free(self); }}
+"""
+    lay_out(project, {"include/rule.h": header, "rule.c": source})
+    project.share_answers()
+    [draft] = project("draft", "rule_compile", "--dry-run", *COUNTED).json["drafts"]
+    assert "source.length = size;" in draft["text"]
+    [found] = draft["finds"]
+    assert found.startswith("heap-buffer-overflow")
+    assert "rule_match" in found

@@ -60,6 +60,8 @@ TEST(parameters_get_roles_by_their_types_and_names) {
         {"parse C*text ilen iflags", {ROLE_BYTES, ROLE_SIZE, ROLE_FLAGS}},
         {"parse ilen V*data", {ROLE_SIZE, ROLE_BYTES}},
         {"parse C*begin C*end", {ROLE_BYTES, ROLE_END}},
+        {"search C*str C*end C*start C*range", {ROLE_BYTES, ROLE_END, ROLE_BYTES, ROLE_END}},
+        {"read_memory c*buffer isize", {ROLE_BYTES, ROLE_SIZE}},
         {"parse C*text c**error v*user_data", {ROLE_TEXT, ROLE_POINTER, ROLE_CONSTANT}},
         {"unpack C*src c*dst isrcSize idstCapacity",
          {ROLE_BYTES, ROLE_BUFFER, ROLE_SIZE, ROLE_CAPACITY}},
