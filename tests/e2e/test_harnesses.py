@@ -55,6 +55,19 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
     assert any(path.read_bytes().startswith(b"!ab") for path in project.corpus())
 
 
+def test_a_leak_of_the_mutator_is_no_finding_and_hides_none(project):
+    above = """size_t LLVMFuzzerMutate(uint8_t *, size_t, size_t);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed) {
+    kept = malloc(24);
+    return LLVMFuzzerMutate(data, size, most);
+}"""
+    project.target("if (size > 3) { kept = malloc(size); free(kept); }", above)
+    project.run("--runs", 3000, time=60)
+    project.target("if (size > 3) { kept = malloc(40); kept = NULL; }", above)
+    found = project.run("--runs", 3000, time=60, code=1).finding
+    assert (found["class"], found["frames"][0]["function"]) == ("leak", "LLVMFuzzerTestOneInput")
+
+
 def test_a_custom_crossover_is_called(project):
     above = """size_t LLVMFuzzerCustomCrossOver(const uint8_t *a, size_t m, const uint8_t *b, size_t n,
                                  uint8_t *out, size_t most, unsigned seed) {

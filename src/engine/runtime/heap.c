@@ -109,6 +109,18 @@ void heap_install_hooks(struct fuzzer *fuzzer, bool has_wrappers) {
         __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
 }
 
+void heap_start_exemption(void) {
+    bool lacked = leak_scan_lacks_exemptions; /* the scan notes only the target's blocks */
+    if (__lsan_disable)
+        __lsan_disable();
+    leak_scan_lacks_exemptions = lacked;
+}
+
+void heap_end_exemption(void) {
+    if (__lsan_enable)
+        __lsan_enable();
+}
+
 void heap_check_leaks(struct fuzzer *fuzzer) {
     struct persistent_state *state = fuzzer->state;
     if (!heap_can_check_leaks(fuzzer) || state->recovered)

@@ -30,3 +30,7 @@ void heap_check_leaks(struct fuzzer *fuzzer);
 
 /* Gives the sanitizer's quarantine of freed blocks back to the system. */
 void heap_purge_quarantine(void);
+
+/* What is allocated between these two is never a leak. */
+void heap_start_exemption(void);
+void heap_end_exemption(void);

@@ -2,6 +2,7 @@
 
 #include "engine/feedback/cmp_trace.h"
 #include "engine/hooks.h"
+#include "engine/runtime/heap.h"
 #include "engine/stages/checksums.h"
 #include "engine/stages/evaluate.h"
 #include "engine/stages/handoff.h"
@@ -34,20 +35,24 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size) {
 static bool mutate_by_harness(struct fuzzer *fuzzer, struct span parent, struct input *input) {
     struct rng *rng = fuzzer->sources.rng;
     unsigned seed = (unsigned)rng_next(rng);
+    bool crosses =
+        LLVMFuzzerCustomCrossOver && fuzzer->queue->count && rng_one_in(rng, CROSS_OVER_ONE_IN);
     size_t size;
-    if (LLVMFuzzerCustomCrossOver && fuzzer->queue->count && rng_one_in(rng, CROSS_OVER_ONE_IN)) {
+    if (!crosses && !LLVMFuzzerCustomMutator)
+        return false;
+    heap_start_exemption(); /* no input could reproduce a leak of the mutator */
+    if (crosses) {
         const struct entry *mate = &fuzzer->queue->entries[rng_below(rng, fuzzer->queue->count)];
         struct span other = record_span(fuzzer->pool, mate->record);
         size = LLVMFuzzerCustomCrossOver(parent.data, parent.size, other.data, other.size,
                                          input->data, input->capacity, seed);
-    } else if (LLVMFuzzerCustomMutator) {
+    } else {
         size = LLVMFuzzerCustomMutator(input->data, input->size, input->capacity, seed);
         for (int more = 0; more < 3 && size <= input->capacity && rng_one_in(rng, 2); more++)
             size = LLVMFuzzerCustomMutator(input->data, size, input->capacity,
                                            (unsigned)rng_next(rng));
-    } else {
-        return false;
     }
+    heap_end_exemption();
     input->size = smaller(size, input->capacity);
     counters_clear(&fuzzer->coverage.counters); /* the harness's mutator is instrumented too */
     return true;
