@@ -120,6 +120,15 @@ def test_an_operation_without_an_entity_is_sent_with_its_example(project):
     assert finding["summary"].startswith("server-error, GET /lids/{id}")
 
 
+def test_an_operation_that_refuses_every_entity_soon_gets_its_example(project):
+    service(project, 'if "lids" in path: return boxes["lid"] if "a-b-c" in path else (400, {})')
+    lids = "  /lids/{id}: {get: {parameters: [{name: id, in: path, example: a-b-c}]}}\n"
+    project.write("openapi.yaml", (OPENAPI % "").replace("paths:\n", "paths:\n" + lids))
+    project.write("m.lua", MODEL % "misses = 0.001" + 'action("GET /lids/{id}", {on = "boxes"})')
+    finding = play(project, "--fail-fast", steps=1000, code=1).finding
+    assert finding["summary"].startswith("server-error, GET /lids/{id}")
+
+
 def by_curl(project):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         words, port = (

@@ -203,6 +203,21 @@ static bool resend_as_miss(struct chooser *chooser, struct choice *choice) {
     return miss != MISS_NONE;
 }
 
+/* An operation that has refused every entity may want another form of id, such as its example. */
+static bool vary_id(struct chooser *chooser, struct choice *choice) {
+    struct script *script = chooser->surveyor.session->script;
+    const struct tally *tally = &chooser->planner.tallies[choice->action];
+    struct choice other = {.step.number = choice->step.number, .miss = MISS_ID};
+    if (!compose_needs_no_entity(&script->model, &script->model.actions.items[choice->action]) ||
+        !tally->is_picky || tally->accepted || !script->model.misses || chooser->without_misses ||
+        !rng_one_in(&script->rng, 2))
+        return true;
+    if (!try_request(chooser, choice->action, &chooser->now.items[choice->subject], NULL, &other))
+        return false;
+    *choice = other.step.method ? other : *choice;
+    return true;
+}
+
 bool choose_step(struct chooser *chooser, struct arena *arena, uint64_t number, size_t steps_left,
                  struct choice *choice) {
     static const enum miss misses[] = {MISS_STATUS, MISS_STATUS, MISS_STATUS,   MISS_ACTOR,
@@ -220,6 +235,8 @@ bool choose_step(struct chooser *chooser, struct arena *arena, uint64_t number, 
         return false;
     if (!choice->step.method)
         return true;
+    if (!choice->miss && !vary_id(chooser, choice))
+        return false;
     const struct action *action = &script->model.actions.items[choice->action];
     choice->step.action =
         value_says(choice->step.method, action->name) ? NULL : value_string(arena, action->name);
