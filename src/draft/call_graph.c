@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "draft/names.h"
 
 struct nodes {
     struct node **items;
@@ -79,9 +80,28 @@ static const char *hazard_at(const struct call_graph *graph, struct bytes source
     return text_index(text, calls) >= 0 && !is_member && bytes_start(rest, "(") ? text : NULL;
 }
 
+/* As in weak_alias(a, b) or DEFAULT_VERSION(a, b, ...), where either name may be the public one. */
+static void add_aliases(struct call_graph *graph, struct mentions mentions) {
+    SCOPED(arena) scratch = {0};
+    for (size_t i = 0; i + 2 < mentions.count; i++) {
+        const struct mention *all = &mentions.items[i];
+        if (all[2].line != all->line || all->name.data[all->name.size] != '(' ||
+            !name_has(arena_copy(&scratch, all->name), "alias symver version") ||
+            all[1].name.data[all[1].name.size] != ',' || all[1].name.data[-1] != '(')
+            continue;
+        struct node *pair[] = {node_named(graph, arena_copy(&scratch, all[1].name)),
+                               node_named(graph, arena_copy(&scratch, all[2].name))};
+        for (size_t k = 0; k < LENGTH(pair); k++) {
+            *LIST_PUSH(&graph->arena, &pair[k]->mentioned) = pair[!k];
+            pair[k]->lines += !pair[k]->lines;
+        }
+    }
+}
+
 void call_graph_add(struct call_graph *graph, const char *path, struct bytes source,
                     struct outline outline) {
     SCOPED(arena) scratch = {0};
+    add_aliases(graph, outline.mentions);
     FOR_EACH(definition, outline.definitions) {
         struct node *node = node_named(graph, definition->name);
         uint64_t line = 0;

@@ -112,10 +112,18 @@ static bool add_best(struct work *work, struct map *reached, struct drafts *wave
     return true;
 }
 
-/* Each is ranked by the code that those before it would leave. The call graph promises more than a
- * harness reaches, so room that is left goes to their rivals. */
+/* Each is ranked by the code that those before it would leave, and half of them also by what the
+ * proven drafts would. The call graph promises more than a harness reaches, so room that is left
+ * goes to their rivals. */
 static struct drafts next_wave(struct work *work) {
     struct drafts wave = {0};
+    SCOPED(map) promised = functions_reached(&work->shortlist.covered);
+    FOR_EACH(draft, work->drafting->tried)
+        if ((*draft)->state == DRAFT_PROVEN)
+            call_graph_reach(&work->shortlist.library.graph, (*draft)->calls, &promised);
+    while (work->drafting->tried.count > wave.count && wave.count < WAVE_DRAFTS / 2 &&
+           add_best(work, &promised, &wave))
+        continue;
     for (bool found = true; found && wave.count < WAVE_DRAFTS;) {
         SCOPED(map) reached = functions_reached(&work->shortlist.covered);
         found = false;

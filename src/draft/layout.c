@@ -8,7 +8,7 @@
 enum { MAX_NAME_BYTES = 60 };
 
 const char *draft_plain_name(struct arena *arena, const struct draft *draft) {
-    const char *name = strings_join(arena, name_words(arena, draft->function), "_");
+    const char *name = name_in_snake_case(arena, draft->function);
     return target_name_from(arena, arena_printf(arena, "%.*s", MAX_NAME_BYTES, name));
 }
 

@@ -28,6 +28,18 @@ struct strings name_words(struct arena *arena, const char *name) {
     return words;
 }
 
+const char *name_in_snake_case(struct arena *arena, const char *name) {
+    struct buffer text = {0};
+    for (struct bytes word, last = {0}; (word = next_word(&name)).size; last = word) {
+        bool touches = last.size && last.data + last.size == word.data;
+        if (last.size && !(touches && (word.size == 1 || text.size == 1)))
+            buffer_add_text(&text, "_");
+        for (size_t i = 0; i < word.size; i++)
+            buffer_printf(&text, "%c", tolower((unsigned char)word.data[i]));
+    }
+    return or_empty(arena_keep(arena, &text).data);
+}
+
 size_t name_has(const char *name, const char *choices) {
     for (size_t position = 1; *choices; position++) {
         size_t size = strcspn(choices, " *");

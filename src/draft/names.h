@@ -5,6 +5,8 @@
 
 /* In lower case. */
 struct strings name_words(struct arena *arena, const char *name);
+/* A letter that stands alone stays with the word that it touches: WebPDecode gives webp_decode. */
+const char *name_in_snake_case(struct arena *arena, const char *name);
 
 /* The position, from 1, of the first of `choices` that is a word of the name; 0 if none is. Spaces
  * part the choices, and one that ends in * is the start of a word. */

@@ -6,6 +6,9 @@
 
 enum { MAX_FOLLOWERS = 8, LEAST_LINES = 20, LEAST_SHARE = 500, USAGE_SCORE = 100, WORD_SCORE = 10 };
 
+/* A function of another header may belong to another API on the same types, such as an old one. */
+static const double other_header_factor = 0.5;
+
 struct planning {
     struct arena *arena;
     struct library *library;
@@ -245,14 +248,17 @@ static void add_followers(struct planning *planning, const struct map *reached) 
     }
     for (size_t round = 0; round < MAX_FOLLOWERS; round++) {
         uint64_t before = call_graph_weight(graph, calls, reached);
-        uint64_t most = before + max_count(LEAST_LINES, before / LEAST_SHARE);
+        double most = (double)max_count(LEAST_LINES, before / LEAST_SHARE);
         size_t best = SIZE_MAX;
         strings_add(arena, &calls, "");
         for (size_t i = 0; i < api->count; i++) {
             calls.items[calls.count - 1] = api->items[i].name;
-            uint64_t weight = possible[i] ? call_graph_weight(graph, calls, reached) : 0;
-            if (weight > most)
-                most = weight, best = i;
+            double gain =
+                possible[i] ? (double)(call_graph_weight(graph, calls, reached) - before) : 0;
+            if (strcmp(api->items[i].file, planning->recipe->entry->function->file) != 0)
+                gain *= other_header_factor;
+            if (gain > most)
+                most = gain, best = i;
         }
         if (best == SIZE_MAX)
             break;

@@ -130,9 +130,13 @@ static void judge_recipe(const struct round *round, struct draft *draft, const c
         if (!is_repeat)
             *LIST_PUSH(arena, &repairs) = repair;
     }
-    bool is_mended = false;
+    bool is_mended = false, removes = false;
+    FOR_EACH(repair, repairs)
+        removes |= repair->kind == REPAIR_REMOVAL;
     FOR_EACH(repair, repairs) {
-        repair_apply(draft->recipe, *repair);
+        /* A call that is left out may have spoilt what a right free then got. */
+        if (!removes || repair->kind != REPAIR_FREEING)
+            repair_apply(draft->recipe, *repair);
         is_mended |= repair->kind != REPAIR_HOPELESS;
     }
     if (!is_mended)

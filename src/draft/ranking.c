@@ -28,6 +28,13 @@ static bool takes_language(const struct step *entry) {
     return false;
 }
 
+/* So does one that makes an object out of bytes. */
+static bool makes_from_bytes(const struct recipe *recipe) {
+    const struct step *entry = recipe->entry;
+    return (recipe->input == ROLE_BYTES || recipe->input == ROLE_SPAN) && entry->result &&
+           entry->result->is_object && name_has(entry->function->name, "new create");
+}
+
 static int by_score(const void *left, const void *right) {
     const struct entry *a = left, *b = right;
     return a->score != b->score ? (a->score < b->score) - (a->score > b->score)
@@ -78,14 +85,15 @@ struct entries entries_rank(struct arena *arena, struct library *library,
     FOR_EACH(function, library->api) {
         struct recipe *recipe = recipe_for(arena, library, function, reached);
         if (recipe)
-            add_entry(
-                arena, library, reached,
-                (struct entry){
-                    api_name(arena, function), recipe_calls(arena, recipe), recipe,
-                    .score = factor_of(takes_language(recipe->entry) ? "read" : function->name,
-                                       function->parameters.count) *
-                             form_factors[recipe->input]},
-                &all);
+            add_entry(arena, library, reached,
+                      (struct entry){api_name(arena, function), recipe_calls(arena, recipe), recipe,
+                                     .score = factor_of(takes_language(recipe->entry) ||
+                                                                makes_from_bytes(recipe)
+                                                            ? "read"
+                                                            : function->name,
+                                                        function->parameters.count) *
+                                              form_factors[recipe->input]},
+                      &all);
     }
     return best_of(arena, library, all);
 }

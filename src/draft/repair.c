@@ -122,8 +122,8 @@ static bool is_misuse(const struct suspect *suspect, const struct step *step) {
     /* A library's own tests miss undefined behaviour, so ordinary inputs may show it. */
     bool is_no_argument =
         depth > CONTRACT_FRAMES && name_has(finding->kind, "integer shift undefined");
-    bool stands =
-        finding->class == CLASS_UNDEFINED && (!has_role(step, ROLE_CONSTANT) || is_no_argument);
+    bool stands = finding->class == CLASS_UNDEFINED && !is_null &&
+                  (!has_role(step, ROLE_CONSTANT) || is_no_argument);
     if ((suspect->is_ordinary && !stands) || !depth || finding->class == CLASS_LEAK ||
         (memory && purpose_of(suspect, memory->frames).step) ||
         (finding->class == CLASS_ABORT && depth <= CONTRACT_FRAMES) ||

@@ -17,6 +17,9 @@ TEST(a_name_has_words_in_any_style) {
     for (size_t i = 0; i < LENGTH(cases); i++)
         assert_string_equal(strings_join(&arena, name_words(&arena, cases[i][0]), " "),
                             cases[i][1]);
+    assert_string_equal(name_in_snake_case(&arena, "WebPDecodeRGBA"), "webp_decode_rgba");
+    assert_string_equal(name_in_snake_case(&arena, "cJSON_Parse"), "cjson_parse");
+    assert_string_equal(name_in_snake_case(&arena, "a::load_b"), "a_load_b");
     assert_int_equal(name_has("ParserFree", "new parse free"), 3);
     assert_int_equal(name_has("ParserFree", "new parse* free"), 2);
     assert_int_equal(name_has("offset", "set"), 0);
@@ -89,6 +92,9 @@ TEST(calls_that_reach_past_the_files_are_hazards) {
     static const char *const cases[][2] = {{"system(text)", "system"},
                                            {"self->system(text)", ""},
                                            {"kill + 1", ""},
+                                           {"load(text);\n}\nSYMBOL_VERSION(load_v2, load, "
+                                            "V2)\nint load_v2(char *text) {\n system(text)",
+                                            "system"},
                                            {"syscall(__NR_bpf, 5, text, 64)", "syscall"},
                                            {"syscall(SYS_finit_module, fd, text, 0)", "syscall"},
                                            {"syscall(SYS_gettid)", ""},
