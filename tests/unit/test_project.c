@@ -134,6 +134,8 @@ TEST(a_failure_names_what_is_missing) {
         {"CMake Error at CMakeLists.txt:8 (add_library):\n  Cannot find source file:\n\n    "
          "a/b.cc\n",
          "the source file a/b.cc,"},
+        {"a.cc:9:8: error: no member named '__fs' in namespace 'std'\n", "namespace __fs"},
+        {"a.cc:9:8: error: 'std::__1' has not been declared\n", "namespace __1"},
     };
     SCOPED(arena) arena = {0};
     for (size_t i = 0; i < LENGTH(cases); i++) {

@@ -15,6 +15,7 @@ enum lack {
     LACK_HEADER,
     LACK_MACRO,
     LACK_SOURCE,
+    LACK_NAMESPACE,
     LACK_STATED
 };
 
@@ -26,6 +27,8 @@ static const struct sign {
 } signs[] = {
     {"fatal error: '([^']+)' file not found", LACK_HEADER},
     {"fatal error: ([^ :]+): No such file", LACK_HEADER},
+    {"error: no member named '(__1|__fs)' in namespace 'std'", LACK_NAMESPACE},
+    {"error: [^ ]*std::(__1|__fs)[^ ]* has not been declared", LACK_NAMESPACE},
     {"cannot find -l([^ :]+)", LACK_LIBRARY},
     {"^  Cannot find source file:\n+ +([^\n]+)", LACK_SOURCE},
     {"ERROR: File ([^ ]+) does not exist", LACK_SOURCE},
@@ -86,6 +89,9 @@ struct blocker diagnose_dependency(struct arena *arena, struct bytes output) {
         [LACK_MACRO] = {"the Autoconf macro ", "install the package that defines ",
                         ", such as libtool, pkg-config, gettext or autoconf-archive"},
         [LACK_SOURCE] = {"the source file ", "check out or generate ", "; git must not ignore it"},
+        [LACK_NAMESPACE] =
+            {"libc++'s private namespace ", "take `",
+             "::` out of the names in the source; the standard names work with every C++ library"},
     };
     const char *text = arena_copy(arena, bytes_tail(output, SEARCHED_BYTES));
     for (const struct sign *sign = signs; sign < signs + LENGTH(signs); sign++) {
