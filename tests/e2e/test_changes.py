@@ -168,7 +168,7 @@ def test_unreached_changed_lines_are_named_and_can_have_a_floor(project):
 
 @pytest.mark.parametrize(("rounds", "code"), [(20001, 0), (2000000, 1)])
 def test_a_change_that_makes_the_seeds_much_slower_fails(project, rounds, code):
-    project.target("if (size > 1) for (int i = 0; i < 20000; i++) sink++;")
+    project.target("if (size > 1) for (int i = 0; i < 20000; i++) sink ^= 1;")
     project.configure(max_slowdown=10)
     project.seed("abc")
     project.commit()

@@ -9,7 +9,7 @@ import zipfile
 import pytest
 from conftest import harness
 
-SWITCH = "if (size) switch (data[0]) { case 'a': sink = 1; break; case 'b': sink += 2; break; case 'c': sink *= 3; }"
+SWITCH = "if (size) switch (data[0]) { case 'a': sink = 1; break; case 'b': sink += 2; break; case 'c': sink ^= 3; }"
 
 
 def contents(project):

@@ -51,7 +51,7 @@ def test_it_grows_the_first_folder_and_repeats_with_a_seed(project):
         ("abort();", "crash", 77, 77),
         ("exit(0);", "crash", 77, 77),
         ("kept = malloc(9); kept = 0;", "leak", 77, 1),
-        ("for (;;) sink++;", "timeout", 70, 70),
+        ("for (;;) sink ^= 1;", "timeout", 70, 70),
         ("sleep(1000);", "timeout", 70, 70),
         ("kept = malloc(1 << 29); free(kept);", "oom", 71, 71),
         ("*(uint8_t *)data = 0;", "crash", 77, 77),

@@ -245,7 +245,7 @@ def test_a_deadlock_that_needs_an_earlier_input_is_a_finding(project, command):
     assert (finding["class"], finding["sequence"]["inputs"] > 1) == ("hang", True)
 
 
-@pytest.mark.parametrize("defect", ["for (;;) sink += {};", "kept = malloc((size_t){} << 32);"])
+@pytest.mark.parametrize("defect", ["for (;;) sink ^= {};", "kept = malloc((size_t){} << 32);"])
 def test_a_second_hang_or_allocation_in_one_function_is_not_covered(project, defect):
     first = on_go(defect.format(1))
     project.target(first, timeout="1s")

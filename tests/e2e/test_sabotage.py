@@ -122,7 +122,7 @@ def test_a_worker_that_writes_over_the_shared_memory_stores_no_wrong_input(proje
         "for (int fd = 0; fd < 64; fd++) close(fd);",
         "static int once; if (!once++ && !fork()) { setsid(); sleep(100); _exit(0); }",
         "kill(getppid(), SIGKILL);",
-        "sigset_t all; sigfillset(&all); sigprocmask(SIG_BLOCK, &all, 0); for (;;) sink++;",
+        "sigset_t all; sigfillset(&all); sigprocmask(SIG_BLOCK, &all, 0); for (;;) sink ^= 1;",
     ],
     ids=["closes", "forks", "kills-keeper", "deaf"],
 )

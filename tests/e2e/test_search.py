@@ -53,7 +53,7 @@ int LLVMFuzzerInitialize(int *c, char ***v) { __sanitizer_cov_8bit_counters_init
 
 def test_unstable_coverage_does_not_flood_the_corpus(project):
     noise = "".join(
-        f"for (int n = rand() % 200; n > 0 && rand() % 3; n--) sink += {i};" for i in range(40)
+        f"for (int n = rand() % 200; n > 0 && rand() % 3; n--) sink ^= {i};" for i in range(40)
     )
     project.target(noise + "if (size > 5) sink = 1;")
     assert hunt(project, 100000, code=0).target()["corpus"] < 100

@@ -203,7 +203,7 @@ def test_memory_that_builds_up_blames_no_single_input(project):
 
 
 @pytest.mark.parametrize(
-    "defect", ["abort();", "fill(size);", "kept = malloc(9); kept = 0;", "for (;;) sink++;"]
+    "defect", ["abort();", "fill(size);", "kept = malloc(9); kept = 0;", "for (;;) sink ^= 1;"]
 )
 def test_a_shallow_defect_does_not_hide_a_deep_one(project, defect):
     deep = "".join(f"if (data[{i}] == {97 + i * 3}) " for i in range(1, 7))

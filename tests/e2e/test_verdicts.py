@@ -98,7 +98,7 @@ def test_a_dry_run_runs_nothing_and_never_says_pass(project):
 def test_a_crash_fails_although_another_worker_has_to_be_killed(project):
     project.target('if (STARTS("go")) fill(size);', OVERFLOW)
     project.target(
-        "if (size) { sigset_t all; sigfillset(&all); sigprocmask(SIG_BLOCK, &all, 0); for (;;) sink++; }",
+        "if (size) { sigset_t all; sigfillset(&all); sigprocmask(SIG_BLOCK, &all, 0); for (;;) sink ^= 1; }",
         name="stuck",
     )
     project.seed("go")
@@ -113,7 +113,7 @@ def test_a_crash_fails_although_another_worker_has_to_be_killed(project):
 
 def test_healthy_hang_oom_and_killed_are_told_apart(project):
     project.target(name="healthy")
-    project.target('if (STARTS("L")) for (;;) sink++;', name="endless", timeout="500ms")
+    project.target('if (STARTS("L")) for (;;) sink ^= 1;', name="endless", timeout="500ms")
     project.target(
         'if (STARTS("M")) { kept = malloc(1 << 28); memset(kept, 1, 1 << 28); free(kept); }',
         name="greedy",

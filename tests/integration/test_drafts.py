@@ -151,7 +151,7 @@ void stream_end(struct stream *self);
 """,
     "src/stream.c": """#include "stream.h"
 #include <stdlib.h>
-static volatile int sum;
+static volatile unsigned sum;
 void stream_begin(struct stream *self) { self->window = calloc(1, 8); }
 int stream_decode(struct stream *self) {
 """

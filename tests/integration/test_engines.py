@@ -54,7 +54,7 @@ def test_a_crashing_seed_is_not_skipped(project, engine):
 @pytest.mark.parametrize(
     ("body", "kind"),
     [
-        ("for (;;) sink++;", "hang"),
+        ("for (;;) sink ^= 1;", "hang"),
         ("kept = malloc(9); kept = 0;", "leak"),
         ("sink = INT_MAX; sink += size > 0;", "undefined"),
     ],

@@ -126,7 +126,7 @@ def test_a_program_that_takes_no_input_is_no_pass(project, body, words, reason):
 @pytest.mark.parametrize(
     ("body", "above", "keys", "expected"),
     [
-        ("while (first == 'a') sink++;", "", {"timeout": 0.3}, ("hang", "main")),
+        ("while (first == 'a') sink ^= 1;", "", {"timeout": 0.3}, ("hang", "main")),
         (
             "if (first == 'a') { p = (char *)malloc(1); free(p); }",
             "static char *p; static struct A { ~A() { free(p); } } a;",
