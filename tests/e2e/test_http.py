@@ -129,6 +129,37 @@ def test_an_operation_that_refuses_every_entity_soon_gets_its_example(project):
     assert finding["summary"].startswith("server-error, GET /lids/{id}")
 
 
+LIDS = """last, boxes["last"] = boxes.get("last"), (method, path)
+    if method == "GET" and box and last == ("PATCH", f"/lids/{box.get('lid_id')}"):
+        box["gone"]
+    if path.startswith("/other"):
+        return 200, {}
+    if path == "/lids":
+        key = os.urandom(8).hex()
+        boxes[key] = {"id": key}
+        return 201, boxes[key]
+    if path.endswith("/cover") and box:
+        box["lid_id"] = body["lid_id"]"""
+
+
+def test_a_change_is_followed_by_a_read_of_the_entities_that_link_to_it(project):
+    """The fault shows only in the very next request, for which forty other operations compete."""
+    service(project, LIDS, steps=2000)
+    body = "{content: {application/json: {schema: {required: [lid_id], properties: {lid_id: {type: string}}}}}}"
+    paths = "  /lids: {post: {}}\n  /lids/{id}: {patch: {}}\n"
+    paths += f"  /boxes/{{id}}/cover: {{post: {{requestBody: {body}}}}}\n"
+    paths += "".join(f"  /other/{number}: {{post: {{}}}}\n" for number in range(40))
+    project.write("openapi.yaml", (OPENAPI % "").replace("paths:\n", "paths:\n" + paths))
+    actions = """action("POST /lids", {makes = "lids"})
+action("PATCH /lids/{id}", {on = "lids"})
+action("POST /boxes/{id}/cover", {on = "boxes"})
+for n = 0, 39 do action("POST /other/" .. n) end
+"""
+    project.write("m.lua", MODEL % 'misses = 0, links = {lid_id = "lids.id"}' + actions)
+    finding = play(project, "--fail-fast", steps=1000, code=1).finding
+    assert [step.split()[1] for step in finding["trace"]][-2:] == ["PATCH", "GET"]
+
+
 def by_curl(project):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         words, port = (

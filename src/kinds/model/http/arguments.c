@@ -169,7 +169,8 @@ const struct value *arguments_draw(struct draw plain, const struct openapi *api,
                                state,
                                action->makes,
                                flawed ? 0 : DRAW_FROM(plain, rarities),
-                               DRAW_FROM(plain, eighths)};
+                               DRAW_FROM(plain, eighths),
+                               .prefers_examples = action->on && !entity};
     if (!operation)
         return &value_empty_object;
     if (flawed) {

@@ -242,7 +242,8 @@ static const struct value *draw_linked(struct schema_draw *draw, struct bytes li
     struct rng *rng = draw->draw.rng;
     const struct value *list = value_items(value_find(draw->state, bytes_until(link, ".")));
     struct bytes field = bytes_after(link, ".");
-    size_t among = rng_one_in(rng, 2) ? smaller(list->count, RECENT_ENTITIES) : list->count;
+    const size_t spans[] = {1, RECENT_ENTITIES, list->count};
+    size_t among = smaller(list->count, spans[rng_below(rng, LENGTH(spans))]);
     return among ? value_find(list->items[list->count - 1 - rng_below(rng, among)].value,
                               field.data ? field : bytes_of("id"))
                  : NULL;
@@ -284,6 +285,8 @@ static const struct value *draw_given(struct schema_draw *draw, const struct val
                                    any_of(rng, value_get(schema, "examples"))},
                        *value = any_of(rng, value_get(schema, "enum"));
     value = value_get(schema, "const") ? value_get(schema, "const") : value;
+    if (draw->prefers_examples && given[0])
+        given[1] = given[0];
     /* An example of a link may name a real host, which the server would then contact. */
     if (!value && (value = DRAW_FROM(draw->draw, given)) &&
         (value_is_container(value) || bytes_contain(value->text, "://")))

@@ -13,6 +13,7 @@ struct schema_draw {
     size_t optional_eighths;   /* how many of the optional fields are given */
     size_t flaw;               /* the value with this number, from 1, is invalid; 0 for none */
     size_t drawn;              /* values so far */
+    bool prefers_examples;
 };
 
 /* `name` is that of the field. NULL if a link has no id to give, and the value is not `required`.

@@ -32,6 +32,7 @@ void chooser_new_episode(struct chooser *chooser) {
     struct rng *rng = &chooser->surveyor.session->script->rng;
     memset(chooser->surveyor.records, 0, sizeof chooser->surveyor.records);
     planner_new_episode(&chooser->planner);
+    errands_forget(&chooser->errands);
     chooser->detours = detours[rng_below(rng, LENGTH(detours))];
     chooser->without_misses = chooser->repeats = false;
     chooser->roaming = chooser->focus = 0;
@@ -152,6 +153,18 @@ static bool repeat_last(struct chooser *chooser, struct choice *choice) {
            try_request(chooser, chooser->last_action, entity, NULL, choice);
 }
 
+static bool run_errand(struct chooser *chooser, struct choice *choice) {
+    struct errand errand;
+    for (const struct entity *entity;
+         !choice->step.method &&
+         (entity = errands_next(&chooser->errands, &chooser->now, &errand));) {
+        if (!try_request(chooser, errand.action, entity, NULL, choice))
+            return false;
+        choice->is_aside = choice->step.method && !errand.is_retry;
+    }
+    return true;
+}
+
 static bool choose_proper(struct chooser *chooser, size_t steps_left, struct choice *choice) {
     struct rng *rng = &chooser->surveyor.session->script->rng;
     bool is_free = !planner_is_urgent(&chooser->planner),
@@ -225,7 +238,9 @@ bool choose_step(struct chooser *chooser, struct arena *arena, uint64_t number, 
     struct session *session = chooser->surveyor.session;
     struct script *script = session->script;
     *choice = (struct choice){.step.number = number};
-    bool is_miss = is_turn_of_miss(chooser, steps_left);
+    if (!run_errand(chooser, choice))
+        return false;
+    bool is_miss = !choice->step.method && is_turn_of_miss(chooser, steps_left);
     if (is_miss && rng_one_in(&script->rng, MISSES_PER_RESEND) && resend_as_miss(chooser, choice))
         return true;
     for (size_t tries = is_miss ? MISS_TRIES : 0; tries && !choice->step.method; tries--)
@@ -237,6 +252,9 @@ bool choose_step(struct chooser *chooser, struct arena *arena, uint64_t number, 
         return true;
     if (!choice->miss && !vary_id(chooser, choice))
         return false;
+    if (!choice->miss && !choice->is_aside)
+        errands_foresee(&chooser->errands, script, &chooser->now,
+                        &chooser->now.items[choice->subject], choice->action, choice->step.params);
     const struct action *action = &script->model.actions.items[choice->action];
     choice->step.action =
         value_says(choice->step.method, action->name) ? NULL : value_string(arena, action->name);
@@ -271,7 +289,10 @@ bool chooser_learn(struct chooser *chooser, const struct choice *choice, bool ac
     chooser->now = spare;
     const struct entity *subject =
         choice->subject == SIZE_MAX ? NULL : &chooser->before.items[choice->subject];
-    chooser->last_accepted = subject && accepted && !choice->miss ? choice->step : (struct step){0};
+    errands_settle(&chooser->errands, accepted);
+    if (!choice->is_aside)
+        chooser->last_accepted =
+            subject && accepted && !choice->miss ? choice->step : (struct step){0};
     if (subject && !choice->miss)
         planner_count(&chooser->planner, subject, choice->action, accepted, choice->is_fresh);
     if (!chooser_look(chooser))
@@ -284,9 +305,11 @@ bool chooser_learn(struct chooser *chooser, const struct choice *choice, bool ac
     graph_learn(&chooser->planner.graph,
                 &(struct transition){&chooser->before, &chooser->now, subject, choice->action,
                                      accepted, &choice->tape});
+    entity_record(&chooser->surveyor, subject->identity)->touched = choice->step.number;
+    if (choice->is_aside)
+        return true;
     chooser->focus = chooser->last_subject = subject->identity;
     chooser->last_action = choice->action;
-    entity_record(&chooser->surveyor, subject->identity)->touched = choice->step.number;
     FOR_EACH(entity, chooser->now)
         if (!situation_find(&chooser->before, entity->identity)) {
             chooser->focus = entity->identity;

@@ -1,7 +1,8 @@
 /* Chooses the next step from the live state, and learns from what it does. Most steps follow the
- * plan; the others are detours, which mix the actions, and misses. */
+ * plan; the others are detours, which mix the actions, errands, and misses. */
 #pragma once
 
+#include "kinds/model/player/errands.h"
 #include "kinds/model/player/guards.h"
 #include "kinds/model/player/plan.h"
 
@@ -10,6 +11,7 @@ enum { TRANSITION_SLOTS = 1 << 16 };
 struct chooser {
     struct surveyor surveyor;
     struct planner planner;
+    struct errands errands;
     struct situation now, before;
     uint64_t transitions; /* distinct ones */
     uint32_t visits[TRANSITION_SLOTS];
@@ -32,6 +34,7 @@ struct choice {
     enum miss miss;
     struct tape tape;
     bool is_fresh; /* it has an argument of a kind that was untried */
+    bool is_aside; /* it is an errand that leaves the focus where it is */
 };
 
 /* It starts zeroed, and must stay where it is. */

@@ -111,7 +111,7 @@ static bool add_entity(struct surveyor *surveyor, struct situation *situation,
     const struct value *id = reader ? entity_id(model, reader, item.value) : NULL,
                        *name = id ? names_find_in(&session->views[0].names, id->text, on) : NULL;
     uint64_t list = text_hash(bytes_of(or_empty(on)));
-    struct entity entity = {item.value, mix(list, id ? value_hash(name ? name : id) : index)};
+    struct entity entity = {item.value, mix(list, id ? value_hash(name ? name : id) : index), on};
     for (size_t i = 0, unmet; i < model->actions.count; i++) {
         const struct action *action = &model->actions.items[i];
         if ((action->hold && !surveyor->include_held) ||

@@ -21,6 +21,7 @@ static inline bool action_set_has(const struct action_set *set, size_t action) {
 struct entity {
     const struct value *value; /* NULL for the first, which stands for the whole state */
     uint64_t identity;         /* the same in a replay, whatever id it gets there */
+    const char *list;          /* NULL for the first */
     struct action_set allowed, nearly_allowed; /* by `when`; the second breaks one condition */
     /* Hashes, each of all that the one before has and more: its list and its status; the actions
      * that it allows; its flags, its sizes, and which of the telling actions it has had. */
