@@ -91,19 +91,25 @@ static bool makes(const struct api_function *function, const struct api_type *wa
     if (takes)
         return takes == 1 && wanted->is_declarable &&
                name_has(function->name, "init initiali* default*");
+    if (function->result.is_const && !wanted->is_const && name_has(function->name, "default*"))
+        return false;
     return (stores || is_type(&function->result, wanted->base_name, 1)) &&
-           (!wanted->is_declarable || name_has(function->name, "new create* alloc* init* make"));
+           (!wanted->is_declarable ||
+            name_has(function->name, "new create* alloc* init* make default*"));
 }
 
+/* `is_direct` is false where the object is for another maker. */
 static void add_maker(struct planning *planning, const struct api_function *entry,
-                      const struct api_type *wanted) {
+                      const struct api_type *wanted, bool is_direct) {
     const struct usage *usage = &planning->library->usage;
     const struct api_function *best = NULL;
     struct argument *best_arguments = NULL;
     long best_score = 0;
     FOR_EACH(function, planning->library->api) {
         struct argument *arguments =
-            makes(function, wanted) ? roles_of(planning->arena, function, usage, false) : NULL;
+            makes(function, wanted) && (is_direct || name_has(function->name, "default* init*"))
+                ? roles_of(planning->arena, function, usage, false)
+                : NULL;
         if (!can_call(planning->recipe, function, arguments))
             continue;
         long score =
@@ -114,8 +120,16 @@ static void add_maker(struct planning *planning, const struct api_function *entr
         if (!best || score > best_score)
             best = function, best_arguments = arguments, best_score = score;
     }
-    if (best_arguments)
-        add_step(planning, best, STEP_PREPARE, best_arguments);
+    if (!best_arguments)
+        return;
+    /* Zeros will not do for an allocator or for settings, where the library has defaults. */
+    for (size_t i = 0; i < best->parameters.count; i++) {
+        const struct api_type *type = &best->parameters.items[i];
+        if (is_direct && best_arguments[i].role == ROLE_OBJECT && !best_arguments[i].constant &&
+            !is_type(type, wanted->base_name, 1) && !object_for(planning->recipe, type))
+            add_maker(planning, best, type, false);
+    }
+    add_step(planning, best, STEP_PREPARE, best_arguments);
 }
 
 static bool takes_no_pointer(const struct api_function *function) {
@@ -283,7 +297,7 @@ struct recipe *recipe_for(struct arena *arena, struct library *library,
     for (size_t i = 0; i < entry->parameters.count; i++) {
         const struct api_type *type = &entry->parameters.items[i];
         if (arguments[i].role == ROLE_OBJECT && !arguments[i].constant && !object_for(recipe, type))
-            add_maker(&planning, entry, type);
+            add_maker(&planning, entry, type, true);
         if (arguments[i].role == ROLE_OBJECT && !arguments[i].constant && !i &&
             !library->api.is_cxx && !object_for(recipe, type) && is_handed_out(&library->api, type))
             return NULL;

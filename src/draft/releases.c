@@ -5,9 +5,9 @@
 
 enum { MAX_FUNCTIONS = 3, USAGE_SCORE = 1000, WORD_SCORE = 4, LONGEST_NAME = 100 };
 
-static const char freeing[] =
-    "free* destroy* delete close* fclose unref decref put release cleanup* "
-    "dispose fini finalize deinit end done term* clear";
+static const char freeing[] = "free* destroy* destruct* dealloc* delete del dtor close* fclose "
+                              "unref decref put release cleanup* "
+                              "dispose fini finalize deinit uninit end done term* clear";
 
 bool function_releases(const struct api_function *function) {
     return name_has(function->name, freeing) || text_ends(function->name, "free");

@@ -207,11 +207,32 @@ static struct argument cast_scalar(const struct casting *casting, size_t index) 
                                                                                  : "0"};
 }
 
+/* As with fread, a buffer may be followed by a count of items and the size of one. The count has
+ * many divisors, since items often come in groups. */
+static bool cast_items(struct casting *casting, size_t buffer) {
+    const struct api_type *all = casting->function->parameters.items;
+    size_t count = buffer + 1, size = buffer + 2;
+    if (size >= casting->function->parameters.count)
+        return false;
+    if (name_has(all[count].name, "size stride"))
+        count = size--;
+    if (all[buffer].base != BASE_VOID || !is_free_size(casting, count) ||
+        casting->arguments[size].role || all[count].pointers || all[size].pointers ||
+        all[size].base != BASE_INTEGER || !name_has(all[count].name, "count n items") ||
+        !name_has(all[size].name, "size stride"))
+        return false;
+    casting->arguments[count] = (struct argument){ROLE_CONSTANT, "240"};
+    casting->arguments[size] = (struct argument){ROLE_CONSTANT, "4"};
+    return true;
+}
+
 static struct argument cast_bytes(struct casting *casting, size_t index) {
     const struct api_type *type = &casting->function->parameters.items[index];
     size_t size = is_user_data(type) ? SIZE_MAX : size_partner(casting, index);
     double share;
     const char *usual = usual_constant(casting, index, &share);
+    if (!type->is_const && cast_items(casting, index))
+        return (struct argument){ROLE_BUFFER};
     if (size != SIZE_MAX && (!type->is_const || casting->wants_input)) {
         casting->arguments[size] =
             (struct argument){type->is_const ? ROLE_CONSTANT : ROLE_CAPACITY, "0"};
@@ -220,6 +241,8 @@ static struct argument cast_bytes(struct casting *casting, size_t index) {
     if (type->base == BASE_VOID ? !type->is_const && !name_has(type->name, "out* dst dest* buf*")
                                 : text_equal(usual, "NULL"))
         return (struct argument){ROLE_CONSTANT, "NULL"};
+    if (!type->is_const && type->base == BASE_CHAR && name_has(type->name, "err*"))
+        return (struct argument){ROLE_BUFFER};
     if (!type->is_const || type->base != BASE_CHAR || size != SIZE_MAX ||
         is_path(casting->function, type))
         return (struct argument){ROLE_UNKNOWN};

@@ -325,3 +325,43 @@ void rule_free(rule *self) {{ free(self); }}
     [found] = draft["finds"]
     assert found.startswith("heap-buffer-overflow")
     assert "rule_match" in found
+
+
+def test_a_maker_gets_the_library_s_defaults_and_output_fits_its_buffer(project):
+    header = """#include <stddef.h>
+typedef struct { void *(*take)(size_t); } pool;
+typedef struct { int version; } setup;
+typedef struct codec codec;
+const pool *pool_default(void);
+void setup_default(setup *self);
+int codec_new(codec **made, const setup *how, const pool *from);
+int codec_decode(codec *self, void *out, size_t item_count, size_t item_size, const char *in, size_t size, char *error);
+void codec_del(codec *self);
+"""
+    source = f"""#include "codec.h"
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+struct codec {{ size_t size; }};
+static volatile int sum;
+const pool *pool_default(void) {{ static const pool heap = {{malloc}}; return &heap; }}
+void setup_default(setup *self) {{ self->version = 3; }}
+int codec_new(codec **made, const setup *how, const pool *from) {{
+    assert(how->version == 3);
+    return !(*made = from->take(sizeof **made));
+}}
+int codec_decode(codec *self, void *out, size_t item_count, size_t item_size, const char *in, size_t size, char *error) {{
+    assert(item_size > 0);
+    memset(out, 0, item_count * item_size);
+    strcpy(error, "too short");
+    if ((self->size = size) < 2 || in[0] == '#') return 1;
+{WORK}    return 0;
+}}
+void codec_del(codec *self) {{ free(self); }}
+"""
+    lay_out(project, {"include/codec.h": header, "codec.c": source})
+    project.share_answers()
+    [draft] = project("draft", "--dry-run", *COUNTED).json["drafts"]
+    assert (draft["setbacks"], draft["finds"]) == ([], [])
+    assert "codec_del(" in draft["text"]
+    assert draft["lines"] > 24
