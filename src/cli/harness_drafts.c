@@ -65,7 +65,8 @@ static const char *setback_folder(struct call *call, const struct draft *draft,
     return arena_printf(
         &call->arena, "%s/drafts/%s-%.8s", call->project.state,
         draft_plain_name(&call->arena, draft),
-        digest_sha1(bytes_of(arena_printf(&call->arena, "%s%s", setback->summary, setback->text)))
+        digest_sha1(bytes_of(arena_printf(&call->arena, "%s%s%s", setback->summary, setback->text,
+                                          digest_sha1(setback->input).hex)))
             .hex);
 }
 

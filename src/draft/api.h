@@ -40,6 +40,7 @@ struct api_function {
     const char *file;         /* that declares it */
     const char *header;       /* that users include for it, as they write it */
     enum call_form form;      /* a method's first parameter is its object */
+    bool is_missing;          /* the build does not define it */
     struct api_type result;
     struct {
         struct api_type *items;

@@ -118,6 +118,20 @@ void library_read_sources(struct library *library, struct strings files) {
     }
 }
 
+void library_note_missing(struct library *library, const char *output) {
+    SCOPED(arena) arena = {0};
+    SCOPED(map) symbols = {0};
+    for (struct bytes rest = bytes_of(output), line; bytes_next_line(&rest, &line);) {
+        struct bytes named = bytes_after(line, "undefined reference to ");
+        struct strings words = bytes_split(
+            &arena, named.data ? named : bytes_after(line, "undefined symbol: "), " `'([");
+        if (words.count)
+            map_add(&symbols, words.items[0]);
+    }
+    FOR_EACH(function, library->api)
+        function->is_missing |= map_has(&symbols, api_name(&arena, function));
+}
+
 void library_release(struct library *library) {
     call_graph_release(&library->graph);
     usage_release(&library->usage);

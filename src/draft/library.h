@@ -25,4 +25,7 @@ const struct target_kind *library_choose_kind(struct library *library, struct pr
 
 /* Fills in the call graph and the usage. */
 void library_read_sources(struct library *library, struct strings files);
+/* Marks the functions that the linker names in `output`: a header may declare what a build leaves
+ * out. */
+void library_note_missing(struct library *library, const char *output);
 void library_release(struct library *library);

@@ -77,6 +77,14 @@ static bool is_type(const struct api_type *type, const char *base_name, uint64_t
     return type->pointers == pointers && strcmp(type->base_name, base_name) == 0;
 }
 
+/* The object that a function works on. It has to take one. */
+static const struct api_type *first_record(const struct api_function *function) {
+    const struct api_type *type = function->parameters.items;
+    while (type->base != BASE_RECORD && type + 1 < LIST_END(&function->parameters))
+        type++;
+    return type;
+}
+
 /* Whether it returns such an object, stores one through a pointer, or sets one up. */
 static bool makes(const struct api_function *function, const struct api_type *wanted) {
     size_t takes = 0, stores = 0;
@@ -90,6 +98,7 @@ static bool makes(const struct api_function *function, const struct api_type *wa
         return false;
     if (takes)
         return takes == 1 && wanted->is_declarable &&
+               is_type(first_record(function), wanted->base_name, 1) &&
                name_has(function->name, "init initiali* default*");
     if (function->result.is_const && !wanted->is_const && name_has(function->name, "default*"))
         return false;
@@ -318,4 +327,16 @@ struct strings recipe_calls(struct arena *arena, const struct recipe *recipe) {
         if (!(*step)->is_removed)
             strings_add(arena, &names, (*step)->function->name);
     return names;
+}
+
+bool recipe_misses_a_function(const struct recipe *recipe) {
+    FOR_EACH(value, recipe->values) {
+        const struct api_function *release = (*value)->releases.items[(*value)->release].function;
+        if (release && release->is_missing)
+            return true;
+    }
+    FOR_EACH(step, *recipe)
+        if ((*step)->function->is_missing)
+            return true;
+    return false;
 }

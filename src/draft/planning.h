@@ -10,3 +10,4 @@ struct recipe *recipe_for(struct arena *arena, struct library *library,
 
 /* The names of the functions that it calls, less those that free. */
 struct strings recipe_calls(struct arena *arena, const struct recipe *recipe);
+bool recipe_misses_a_function(const struct recipe *recipe);

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "draft/layout.h"
+#include "draft/planning.h"
 #include "draft/repair.h"
 #include "os/events.h"
 #include "runner/kind_running.h"
@@ -14,6 +15,7 @@ enum { MAX_ROUNDS = 8, MAX_STRETCH = 8, ENOUGH_EXECUTIONS = 1000 };
 /* One run of all the open drafts. */
 struct round {
     struct workspace *workspace;
+    struct library *library;
     struct drafts drafts;
     struct strings seeds;
     struct receipt *receipt;
@@ -146,9 +148,12 @@ static void judge_recipe(const struct round *round, struct draft *draft, const c
 /* The next version may not find them again, or there may be none. */
 static void set_finds_aside(struct arena *arena, struct draft *draft) {
     for (size_t i = 0; i < draft->finds.count; i++)
-        *LIST_PUSH(arena, &draft->setbacks) = (struct setback){
-            arena_printf(arena, "a version that failed also found this: %s", draft->finds.items[i]),
-            draft->text, file_contents(arena, draft->finding_inputs.items[i], SOURCE_MAX_BYTES)};
+        if (strings_add_once(arena, &draft->ids_set_aside, draft->finding_ids.items[i]))
+            *LIST_PUSH(arena, &draft->setbacks) = (struct setback){
+                arena_printf(arena, "a version that failed also found this: %s",
+                             draft->finds.items[i]),
+                draft->text,
+                file_contents(arena, draft->finding_inputs.items[i], SOURCE_MAX_BYTES)};
     draft->finds.count = draft->finding_ids.count = draft->finding_inputs.count = 0;
 }
 
@@ -157,6 +162,18 @@ static bool blames_another(struct drafts all, const struct draft *draft, const c
         if (strstr(output, path_name((*other)->trial_path)))
             return !strstr(output, path_name(draft->trial_path));
     return false;
+}
+
+static void plan_again(const struct round *round, struct draft *draft) {
+    struct arena *arena = round->workspace->arena;
+    struct recipe *recipe =
+        recipe_for(arena, round->library, draft->recipe->entry->function, &(struct map){0});
+    if (!recipe) {
+        draft->state = DRAFT_DROPPED;
+        return;
+    }
+    draft->recipe = recipe;
+    draft->calls = recipe_calls(arena, recipe);
 }
 
 /* Returns whether it needs a longer box. */
@@ -185,6 +202,11 @@ static bool judge(const struct round *round, size_t index) {
         draft->build_output = why.output ? why.output : output;
         if (!blames_another(round->drafts, draft, output))
             take_next_version(draft, draft->reason);
+        return false;
+    }
+    library_note_missing(round->library, output);
+    if (recipe_misses_a_function(draft->recipe)) {
+        plan_again(round, draft);
         return false;
     }
     struct repair repair =
@@ -217,12 +239,11 @@ static bool put_on_trial(struct workspace *workspace, const struct library *libr
     return draft_write(arena, draft, error);
 }
 
-static bool run_round(struct workspace *workspace, const struct library *library,
-                      struct drafts open, struct strings seeds, bool *wants_time,
-                      struct error *error) {
+static bool run_round(struct workspace *workspace, struct library *library, struct drafts open,
+                      struct strings seeds, bool *wants_time, struct error *error) {
     struct arena *arena = workspace->arena;
     struct strings lines = {0};
-    struct round round = {workspace, open, seeds};
+    struct round round = {workspace, library, open, seeds};
     for (size_t i = 0; i < open.count; i++) {
         if (!put_on_trial(workspace, library, open.items[i], error))
             return false;
@@ -236,7 +257,7 @@ static bool run_round(struct workspace *workspace, const struct library *library
     return true;
 }
 
-bool drafts_prove(struct workspace *workspace, const struct library *library, struct drafts drafts,
+bool drafts_prove(struct workspace *workspace, struct library *library, struct drafts drafts,
                   struct strings seeds, struct error *error) {
     double usual = workspace->request.box;
     bool ok = true;

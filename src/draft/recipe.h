@@ -8,6 +8,8 @@
 struct release {
     const struct api_function *function;
     const char *builtin; /* free, or delete */
+    bool is_usual;       /* tests or examples call it after the maker */
+    bool is_guess;       /* it takes any pointer, and nothing shows that it is for this object */
 };
 
 struct value {

@@ -14,17 +14,18 @@ bool function_releases(const struct api_function *function) {
 }
 
 static bool fits(const struct library *library, const struct api_function *function,
-                 const struct value *value) {
+                 const struct value *value, bool guesses) {
     const struct api_type *type = function->parameters.items;
     if (function->form != CALL_FUNCTION || function->parameters.count != 1 || type->is_reference ||
-        !function_releases(function))
+        function->is_missing || !function_releases(function))
         return false;
     if (!value->is_object)
         return type->pointers == 1 && name_has(function->name, "free") &&
                (type->base == BASE_VOID || strcmp(type->base_name, value->base_name) == 0);
     if (type->base == BASE_VOID)
         return type->pointers == 1 && !value->is_stored && name_has(function->name, "free") &&
-               usage_in_order(&library->usage, value->step->function->name, function->name);
+               (guesses ||
+                usage_in_order(&library->usage, value->step->function->name, function->name));
     return strcmp(type->base_name, value->base_name) == 0 &&
            (type->pointers == 1 || (type->pointers == 2 && !value->is_stored));
 }
@@ -44,6 +45,25 @@ static bool has_function(struct releases releases, const struct api_function *fu
     return false;
 }
 
+/* Returns whether any fits. */
+static bool add_functions(struct arena *arena, const struct library *library,
+                          const struct value *value, bool guesses, struct releases *releases) {
+    const struct api_function *maker = value->step->function;
+    size_t before = releases->count;
+    for (size_t round = 0; round < MAX_FUNCTIONS; round++) {
+        const struct api_function *best = NULL;
+        FOR_EACH(function, library->api)
+            if (fits(library, function, value, guesses) && !has_function(*releases, function) &&
+                (!best || score_of(library, function, maker) > score_of(library, best, maker)))
+                best = function;
+        if (best)
+            *LIST_PUSH(arena, releases) = (struct release){
+                best, .is_usual = usage_in_order(&library->usage, maker->name, best->name) > 0,
+                .is_guess = guesses};
+    }
+    return releases->count > before;
+}
+
 struct releases releases_for(struct arena *arena, const struct library *library,
                              const struct value *value, const struct api_type *type) {
     const struct api_function *maker = value->step->function;
@@ -53,15 +73,9 @@ struct releases releases_for(struct arena *arena, const struct library *library,
                            name_has(maker->name, "get find next first last peek"));
     if (looks_borrowed)
         *LIST_PUSH(arena, &releases) = (struct release){0};
-    for (size_t round = 0; round < MAX_FUNCTIONS; round++) {
-        const struct api_function *best = NULL;
-        FOR_EACH(function, library->api)
-            if (fits(library, function, value) && !has_function(releases, function) &&
-                (!best || score_of(library, function, maker) > score_of(library, best, maker)))
-                best = function;
-        if (best)
-            *LIST_PUSH(arena, &releases) = (struct release){best};
-    }
+    if (!add_functions(arena, library, value, false, &releases) &&
+        value->step->purpose == STEP_ENTER)
+        add_functions(arena, library, value, true, &releases);
     if (!value->is_stored && !type->is_const &&
         (!value->is_object || type->is_declarable || *maker->scope))
         *LIST_PUSH(arena, &releases) =

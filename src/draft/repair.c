@@ -117,6 +117,7 @@ static bool is_misuse(const struct suspect *suspect, const struct step *step) {
     const struct finding *finding = suspect->finding;
     const struct trace *memory = own_memory(suspect);
     size_t depth = depth_in(suspect, finding->details.frames);
+    bool has_stack = finding->details.frames.count > 0;
     bool is_null = text_starts(finding->kind, "null-") ||
                    text_matches(finding->summary, (const char *[]){"*non-zero offset*null*", NULL});
     /* A library's own tests miss undefined behaviour, so ordinary inputs may show it. */
@@ -124,9 +125,9 @@ static bool is_misuse(const struct suspect *suspect, const struct step *step) {
         depth > CONTRACT_FRAMES && name_has(finding->kind, "integer shift undefined");
     bool stands = finding->class == CLASS_UNDEFINED && !is_null &&
                   (!has_role(step, ROLE_CONSTANT) || is_no_argument);
-    if ((suspect->is_ordinary && !stands) || !depth || finding->class == CLASS_LEAK ||
-        (memory && purpose_of(suspect, memory->frames).step) ||
-        (finding->class == CLASS_ABORT && depth <= CONTRACT_FRAMES) ||
+    if ((suspect->is_ordinary && !stands) || (has_stack && !depth) ||
+        finding->class == CLASS_LEAK || (memory && purpose_of(suspect, memory->frames).step) ||
+        (finding->class == CLASS_ABORT && has_stack && depth <= CONTRACT_FRAMES) ||
         (is_null && passes_nothing(step)) ||
         (text_equal(finding->kind, "global-buffer-overflow") && has_role(step, ROLE_BUFFER)))
         return true;
@@ -136,14 +137,16 @@ static bool is_misuse(const struct suspect *suspect, const struct step *step) {
            (is_null || is_bad_handle || finding->class > CLASS_UNDEFINED);
 }
 
-/* Whether it gives the library back all that it got, each by the likeliest function. */
-static bool frees_everything(const struct recipe *recipe) {
+/* Whether it gives the library back all that it got, each by the likeliest function, or with
+ * `as_usual` by one that the project's own code calls for that. */
+static bool frees_everything(const struct recipe *recipe, bool as_usual) {
     size_t freed = 0;
     FOR_EACH(each, recipe->values) {
         const struct value *value = *each;
         if (value->step->is_removed || (value->is_stored && name_has(value->base_name, "err*")))
             continue;
-        if (!value->releases.items[value->release].function ||
+        const struct release *release = &value->releases.items[value->release];
+        if (!release->function || release->is_guess || (as_usual && !release->is_usual) ||
             (value->release && value->step->purpose != STEP_FOLLOW))
             return false;
         freed++;
@@ -151,10 +154,11 @@ static bool frees_everything(const struct recipe *recipe) {
     return freed;
 }
 
-/* A parser that leaks on a rare error is at fault itself. */
+/* A parser that leaks on an error is at fault itself. On an ordinary input, a wrong free is the
+ * likelier cause. */
 static bool is_leak_of_library(const struct suspect *suspect, const struct step *step) {
-    return suspect->finding->class == CLASS_LEAK && !suspect->is_ordinary &&
-           step == suspect->recipe->entry && frees_everything(suspect->recipe) &&
+    return suspect->finding->class == CLASS_LEAK && step == suspect->recipe->entry &&
+           frees_everything(suspect->recipe, suspect->is_ordinary) &&
            depth_in(suspect, suspect->finding->details.frames) > CONTRACT_FRAMES;
 }
 
@@ -168,7 +172,8 @@ struct repair repair_for_finding(const struct recipe *recipe, const struct harne
     if (is_leak_of_library(&suspect, step))
         return (struct repair){REPAIR_NONE, step};
     /* A free that fails only on rare inputs is the right one, and the library is at fault. */
-    if (value && (failure.is_ordinary || value->step->purpose == STEP_FOLLOW))
+    if (value && (failure.is_ordinary || value->step->purpose == STEP_FOLLOW ||
+                  value->releases.items[value->release].is_guess))
         return has_other_release(value) ? (struct repair){REPAIR_FREEING, value->step, value}
                                         : give_up(recipe, value->step);
     FOR_EACH(each, recipe->values)
@@ -207,29 +212,13 @@ bool failure_is_misuse(struct failure failure, bool guesses, bool owns_memory) {
            (own_memory(&suspect) || is_freed_early || (is_near && finding->class == CLASS_ABORT));
 }
 
-/* What a line of the linker names: a header may declare what this build leaves out. */
-static struct line_purpose purpose_of_symbol(const struct recipe *recipe, struct bytes line) {
-    SCOPED(arena) arena = {0};
-    struct strings words = bytes_split(&arena, bytes_after(line, "undefined"), " `':(");
-    FOR_EACH(value, recipe->values) {
-        const struct api_function *release = (*value)->releases.items[(*value)->release].function;
-        if (release && strings_contain(words, release->name))
-            return (struct line_purpose){(*value)->step, *value};
-    }
-    FOR_EACH(step, *recipe)
-        if (!(*step)->is_removed && strings_contain(words, (*step)->function->name))
-            return (struct line_purpose){*step};
-    return (struct line_purpose){0};
-}
-
 struct repair repair_for_build(const struct recipe *recipe, const struct harness_text *source,
                                const char *path, const char *output) {
     struct line_purpose purpose = {0};
     struct bytes rest = bytes_of(or_empty(output)), line;
     while (!purpose.step && bytes_next_line(&rest, &line)) {
         struct bytes place = bytes_after(bytes_after(line, path_name(path)), ":");
-        purpose = purpose_of_symbol(recipe, line);
-        if (!purpose.step && (bytes_contain(line, "error") || bytes_contain(line, "undefined")))
+        if (bytes_contain(line, "error") || bytes_contain(line, "undefined"))
             purpose = purpose_at(source, bytes_number(place, 10));
     }
     if (purpose.released && has_other_release(purpose.released))

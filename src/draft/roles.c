@@ -302,7 +302,7 @@ struct argument *roles_of(struct arena *arena, const struct api_function *functi
     struct casting casting = {arena, function, usage,
                               arena_take(arena, (count + 1) * sizeof *casting.arguments),
                               takes_input};
-    if (takes_input && !cast_input(&casting))
+    if (function->is_missing || (takes_input && !cast_input(&casting)))
         return NULL;
     for (; needed && function->parameters.items[needed - 1].is_optional &&
            !casting.arguments[needed - 1].role;

@@ -48,7 +48,8 @@ static inline bool role_is_option(enum parameter_role role) {
     return role >= ROLE_ENUM && role <= ROLE_SWITCH;
 }
 
-/* One for each parameter. NULL if one of them has no role, or `takes_input` and none can take it.
+/* One for each parameter. NULL if the function is missing, one of them has no role, or
+ * `takes_input` and none can take it.
  */
 struct argument *roles_of(struct arena *arena, const struct api_function *function,
                           const struct usage *usage, bool takes_input);

@@ -32,6 +32,7 @@ struct draft {
     struct strings corpus; /* folders and files of the workspace, with what its trials found */
     struct strings finds;  /* the summaries of the defects that it shows */
     struct strings finding_ids, finding_inputs;
+    struct strings ids_set_aside; /* of finds that are among the setbacks */
     struct {
         struct setback *items;
         size_t count, capacity;

@@ -1,5 +1,6 @@
 """`draft`: harnesses from a project's headers, proven before they are written."""
 
+import pytest
 from projects import C_FILES, lay_out
 
 HEADER = """#include <stddef.h>
@@ -217,7 +218,8 @@ void grow_decode(const char *in, size_t size, char *out, size_t *written) {
     assert draft["reason"].startswith("global-buffer-overflow")
 
 
-def test_a_leak_on_a_rare_error_is_the_librarys(project):
+@pytest.mark.parametrize("on_a_sample", [False, True])
+def test_a_leak_on_an_error_is_the_librarys(project, on_a_sample):
     source = """#include "tree.h"
 #include <stdlib.h>
 struct tree { int nodes; };
@@ -241,6 +243,11 @@ void tree_patch(tree *self, const tree *patch);
 void tree_free(tree *self);
 """
     lay_out(project, {"include/tree.h": header, "tree.c": source})
+    if on_a_sample:
+        test = (
+            '#include "tree.h"\nint main(void) { tree *t = tree_parse("[]", 2); tree_free(t); }\n'
+        )
+        lay_out(project, {"tests/check.c": test, "tests/data/broken.tree": "[!]"})
     project.share_answers()
     [draft] = project("draft", "--dry-run", *COUNTED).json["drafts"]
     assert draft["finds"] == ["leak, 8 bytes allocated in new_node"]
@@ -273,20 +280,22 @@ int pick_parse(const char *text, size_t size) {
     assert project.read(f"{found['folder']}/input").startswith(b"MARK")
 
 
-def test_a_free_that_the_build_leaves_out_gives_way_to_another(project):
+def test_a_maker_and_a_free_that_the_build_leaves_out_give_way_to_others(project):
     source = """#include "box.h"
 #include <stdlib.h>
 struct box { size_t size; };
-box *box_parse(const char *text, size_t size) {
-    box *self = calloc(1, sizeof *self);
+box *box_new_empty(void) { return calloc(1, sizeof(box)); }
+int box_parse(box *self, const char *text, size_t size) {
     if (size > 2 && text[0] == '[') self->size = size;
-    return self;
+    return 0;
 }
 void box_free_all(box *self) { free(self); }
 """
     header = """#include <stddef.h>
 typedef struct box box;
-box *box_parse(const char *text, size_t size);
+box *box_new(void);
+box *box_new_empty(void);
+int box_parse(box *self, const char *text, size_t size);
 void box_free(box *self);
 void box_free_all(box *self);
 """
@@ -294,6 +303,7 @@ void box_free_all(box *self);
     lay_out(project, {"include/box.h": header, "box.c": source, "Makefile": makefile})
     project.share_answers()
     [draft] = project("draft", "--dry-run", *COUNTED).json["drafts"]
+    assert "box_new_empty(" in draft["text"]
     assert "box_free_all(" in draft["text"]
 
 
@@ -365,3 +375,27 @@ void codec_del(codec *self) {{ free(self); }}
     assert (draft["setbacks"], draft["finds"]) == ([], [])
     assert "codec_del(" in draft["text"]
     assert draft["lines"] > 24
+
+
+def test_a_free_for_any_pointer_is_tried_and_a_wrong_one_is_no_find(project):
+    header = """#include <stddef.h>
+typedef struct { int size; } reply;
+int dns_parse_reply(const char *in, size_t size, reply **made);
+void dns_free_name(void *name);
+void dns_free_record(void *record);
+"""
+    source = """#include "dns.h"
+#include <stdlib.h>
+int dns_parse_reply(const char *in, size_t size, reply **made) {
+    if (size < 3 || in[0] != '[') return 1;
+    *made = (reply *)calloc(2, sizeof(reply)) + 1;
+    return 0;
+}
+void dns_free_name(void *name) { free(name); }
+void dns_free_record(void *record) { free((reply *)record - 1); }
+"""
+    lay_out(project, {"include/dns.h": header, "dns.c": source})
+    project.share_answers()
+    [draft] = project("draft", "--dry-run", *COUNTED).json["drafts"]
+    assert "dns_free_record(" in draft["text"]
+    assert draft["finds"] == []
