@@ -15,9 +15,12 @@ from .libraries import one_per_core
 from .workspace import FUZZGATE, WORK, Result, commit_all, fresh_folder, remembered, stored
 
 SECONDS = 60
-FIRST = ("cmark", "libspng", "lodepng", "utf8proc", "libplist", "pugixml")
-# These were first run after the work on the first six, and then led to changes too.
-SECOND = ("libjsoncpp", "libzip", "libonig", "xz-utils", "libass", "snappy")
+FIRST = (
+    *("cmark", "libspng", "lodepng", "utf8proc", "libplist", "pugixml"),
+    *("libjsoncpp", "libzip", "libonig", "xz-utils", "libass", "snappy"),
+)
+# Of the other packages of the part `adoption`, less dav1d, those with the lowest SHA-256.
+LATER = ("meshoptimizer", "opentype-sanitizer", "libebur128", "jansson", "nghttp3", "libtasn1-6")
 CODE = (".c", ".cc", ".cpp", ".cxx")
 
 # Each function in which a draft's run found something, and whether the library is at fault. These
@@ -115,7 +118,7 @@ def _drafted(name: str) -> Result:
     return {"seconds_to_draft": round(time.monotonic() - started), **_run(root)}
 
 
-def measure(names: tuple[str, ...] = FIRST + SECOND) -> None:
+def measure(names: tuple[str, ...] = LATER + FIRST) -> None:
     jobs = [(f"drafts/{name}-own", partial(_own, name)) for name in names]
     jobs = [(f"drafts/{name}-drafted", partial(_drafted, name)) for name in names] + jobs
     for name in names:
@@ -132,23 +135,16 @@ def _outcome(name: str, result: Result) -> str:
     return "a real defect" if labels else "a pass" if result["passes"] else "no harness"
 
 
-def table() -> str:
-    rows = []
-    for label, names in (
-        ("first six", FIRST),
-        ("second six", SECOND),
-        ("all", FIRST + SECOND),
-    ):
-        shares = []
-        for name in names:
-            for own, drafted in zip(
-                stored(f"drafts/{name}-own"), stored(f"drafts/{name}-drafted"), strict=False
-            ):
-                shares.append(drafted["branches"] / own["branches"])
-                if label != "all":
-                    figures = [drafted["targets"], drafted["seconds_to_draft"]]
-                    branches = [drafted["branches"], own["branches"], f"{shares[-1]:.0%}"]
-                    rows.append([name, *map(str, [*figures, _outcome(name, drafted), *branches])])
-        rows.append([f"median, {label}", *[""] * 5, f"**{median(shares):.0%}**"])
+def table(names: tuple[str, ...]) -> str:
+    rows, shares = [], []
+    for name in names:
+        for own, drafted in zip(
+            stored(f"drafts/{name}-own"), stored(f"drafts/{name}-drafted"), strict=False
+        ):
+            shares.append(drafted["branches"] / own["branches"])
+            figures = [drafted["targets"], drafted["seconds_to_draft"], _outcome(name, drafted)]
+            branches = [drafted["branches"], own["branches"], f"{shares[-1]:.0%}"]
+            rows.append([name, *map(str, [*figures, *branches])])
+    rows.append(["median", *[""] * 5, f"**{median(shares):.0%}**"])
     heading = ["drafts", "seconds to draft", "outcome", "branches", "of its own harnesses", "share"]
     return markdown(["library", *heading], rows)

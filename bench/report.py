@@ -340,7 +340,8 @@ def _sections(choice: Choice) -> dict[str, str]:
         "confinement": _confinement(),
         "differential": _differential(),
         "adoption": markdown(adoption.HEADING, adoption.rows()),
-        "drafts": drafts.table(),
+        "drafts-later": drafts.table(drafts.LATER),
+        "drafts-first": drafts.table(drafts.FIRST),
         "draft-bugs": draft_bugs.table(),
     }
 
