@@ -122,6 +122,7 @@ bool harness_drafts_write(struct call *call, const struct harness_drafts *drafts
 static void show_failures(struct call *call, struct page *page, const struct draft *draft,
                           json_t *item) {
     json_t *setbacks = json_put_array(item, "setbacks");
+    struct strings shown = {0};
     json_object_set_new(item, "finds", json_from_strings(draft->finds));
     FOR_EACH(summary, draft->finds)
         page_line(page, STYLE_PLAIN, "  it finds: %s", *summary);
@@ -131,8 +132,9 @@ static void show_failures(struct call *call, struct page *page, const struct dra
         json_put_text(one, "summary", setback->summary);
         json_put_text(one, "folder", folder);
         json_array_append_new(setbacks, one);
-        page_line(page, STYLE_FAINT, "  %s%s%s", setback->summary, folder ? "; see " : "",
-                  or_empty(folder));
+        if (strings_add_once(&call->arena, &shown, setback->summary))
+            page_line(page, STYLE_FAINT, "  %s%s%s", setback->summary, folder ? "; see " : "",
+                      or_empty(folder));
     }
 }
 

@@ -85,6 +85,20 @@ static const struct api_type *first_record(const struct api_function *function) 
     return type;
 }
 
+static bool initializes(const struct api_function *function, const struct api_type *wanted) {
+    return wanted->is_declarable && function->parameters.count &&
+           is_type(first_record(function), wanted->base_name, 1) &&
+           name_has(function->name, "init initiali*");
+}
+
+/* An entry that initializes its object needs no call that does so, and an object in the state of an
+ * error takes no input. */
+static bool is_useless_before(const struct api_function *maker, const struct api_function *entry,
+                              const struct api_type *wanted) {
+    return (initializes(entry, wanted) && initializes(maker, wanted)) ||
+           (name_has(maker->name, "error failed") && !name_is_status(wanted->base_name));
+}
+
 /* Whether it returns such an object, stores one through a pointer, or sets one up. */
 static bool makes(const struct api_function *function, const struct api_type *wanted) {
     size_t takes = 0, stores = 0;
@@ -116,7 +130,8 @@ static void add_maker(struct planning *planning, const struct api_function *entr
     long best_score = 0;
     FOR_EACH(function, planning->library->api) {
         struct argument *arguments =
-            makes(function, wanted) && (is_direct || name_has(function->name, "default* init*"))
+            makes(function, wanted) && !is_useless_before(function, entry, wanted) &&
+                    (is_direct || name_has(function->name, "default* init*"))
                 ? roles_of(planning->arena, function, usage, false)
                 : NULL;
         if (!can_call(planning->recipe, function, arguments))

@@ -84,7 +84,7 @@ static void judge_text(const struct round *round, struct draft *draft, const cha
         }
         draft->failure = finding;
         *LIST_PUSH(arena, &draft->setbacks) = (struct setback){
-            arena_printf(arena, "a version was dropped after this: %s", finding->summary),
+            arena_printf(arena, "a version failed, so it was dropped: %s", finding->summary),
             draft->text, failure.input};
     }
     if (draft->failure)
@@ -98,11 +98,13 @@ static void note_setback(struct arena *arena, struct draft *draft, struct repair
     const char *change =
         repair.kind == REPAIR_HOPELESS ? "it was dropped"
         : repair.kind == REPAIR_REMOVAL
-            ? arena_printf(arena, "%s is left out", repair.step->function->name)
-        : repair.step ? arena_printf(arena, "%s gets no options", repair.step->function->name)
-                      : "the input ends in a NUL";
+            ? arena_printf(arena, "the next leaves out %s", repair.step->function->name)
+        : repair.step
+            ? arena_printf(arena, "the next gives %s no options", repair.step->function->name)
+            : "the next ends the input with a NUL";
     *LIST_PUSH(arena, &draft->setbacks) = (struct setback){
-        arena_printf(arena, "%s after this: %s", change, finding->summary), draft->text, input};
+        arena_printf(arena, "a version failed, so %s: %s", change, finding->summary), draft->text,
+        input};
 }
 
 /* One round mends each call once, since its other findings may have the same cause. */

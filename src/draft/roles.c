@@ -84,6 +84,15 @@ static bool is_path(const struct api_function *function, const struct api_type *
            (!*type->name && name_has(function->name, "file"));
 }
 
+/* With its size after it, a `file` may be the contents, and a `path` may lead into a document. */
+static bool names_a_file(const struct casting *casting, size_t index) {
+    const struct api_type *type = &casting->function->parameters.items[index];
+    return type->base == BASE_CHAR && is_path(casting->function, type) &&
+           (!is_free_size(casting, index + 1) || name_has(type[1].name, "max*") ||
+            name_has(type->name, "name filename fname pathname filepath") ||
+            (name_has(type->name, "file") && name_has(type->name, "path")));
+}
+
 static bool is_standard(const struct api_type *type, const char *name) {
     return type->base == BASE_RECORD && text_starts(type->base_name, "std::") &&
            bytes_contain(bytes_until(bytes_of(type->base_name), "<"), name) &&
@@ -121,7 +130,7 @@ static enum parameter_role input_role(const struct casting *casting, size_t inde
         return ROLE_UNKNOWN;
     if (!type->is_const && !(reads && reads_from_buffer(function)))
         return ROLE_UNKNOWN;
-    if (type->base == BASE_CHAR && is_path(function, type) && !is_free_size(casting, index + 1))
+    if (names_a_file(casting, index))
         return reads ? ROLE_PATH : ROLE_UNKNOWN;
     if (size_partner(casting, index) != SIZE_MAX ||
         (index + 1 < function->parameters.count && is_bytes(type + 1) &&
@@ -197,7 +206,8 @@ static struct argument cast_scalar(const struct casting *casting, size_t index) 
     }
     if (type->base == BASE_BOOL)
         return (struct argument){ROLE_SWITCH, "0"};
-    if (type->base == BASE_INTEGER && name_has(type->name, "flag* opt opts option*"))
+    if ((type->base == BASE_INTEGER || type->base == BASE_BYTE) &&
+        name_has(type->name, "flag* opt opts option*"))
         return (struct argument){ROLE_FLAGS, usual ? usual : "0"};
     if (name_has(type->name, "fd file descriptor") || type->base == BASE_RECORD ||
         type->base == BASE_OTHER)

@@ -16,9 +16,9 @@ static const double least_gain = 0.05;
 
 static bool is_sample(const char *path) {
     static const char *const others[] = {
-        ".*",   "Makefile*", "*.mk",     "CMakeLists.txt", "*.cmake",    "meson*", "*.am",
-        "*.sh", "README*",   "LICENSE*", "*.bat",          "*.vc*proj*", "*.sln",  "BUILD*",
-        "*.pl", "*.m4",      "*.dict",   "*.options",      NULL};
+        ".*",   "Makefile*", "*.mk",     "CMakeLists.txt", "*.cmake",     "meson*", "*.am",
+        "*.sh", "README*",   "LICENSE*", "*.bat",          "*.vc*proj*",  "*.sln",  "BUILD*",
+        "*.pl", "*.m4",      "*.dict",   "*.options",      "test-driver", NULL};
     struct stat status;
     SCOPED(arena) arena = {0};
     return (source_is_auxiliary(path) ||

@@ -84,7 +84,7 @@ def test_a_draft_is_mended_until_it_holds_and_one_that_leaks_is_dropped(project)
     assert "leak" in drafts["note_load_cached"]["reason"]
     assert "may call system(), and was not run" in drafts["note_parse_script"]["reason"]
     [setback] = drafts["note_parse"]["setbacks"]
-    assert setback["summary"].startswith("note_checksum is left out after this: assertion")
+    assert "so the next leaves out note_checksum: assertion" in setback["summary"]
     assert b"note_checksum(" in project.read(f"{setback['folder']}/harness.c")
     text = project.read("fuzz/note_parse_2.c").decode()
     for part in ("reader_new(NOTE_DEPTH)", "STYLE_LOUD", " note_title(made);", "note_free(made)"):
@@ -399,3 +399,32 @@ void dns_free_record(void *record) { free((reply *)record - 1); }
     [draft] = project("draft", "--dry-run", *COUNTED).json["drafts"]
     assert "dns_free_record(" in draft["text"]
     assert draft["finds"] == []
+
+
+def test_an_object_is_initialized_once_and_not_as_failed(project):
+    header = """#include <stddef.h>
+typedef struct { const char *in; size_t size; int error; } tree;
+void tree_init_error(tree *self);
+void tree_init_with_options(tree *self, unsigned char options);
+void tree_init_data(tree *self, const char *in, size_t size);
+int tree_feed(tree *self, const char *in, size_t size);
+"""
+    source = f"""#include "tree.h"
+static volatile int sum;
+void tree_init_error(tree *self) {{ *self = (tree){{.error = 1}}; }}
+void tree_init_with_options(tree *self, unsigned char options) {{ *self = (tree){{.size = options}}; }}
+int tree_feed(tree *self, const char *in, size_t size) {{
+    if (self->error || size < 2 || in[0] == '#') return 1;
+{WORK}    return 0;
+}}
+void tree_init_data(tree *self, const char *in, size_t size) {{
+    *self = (tree){{in, size}};
+    tree_feed(self, in, size);
+}}
+"""
+    lay_out(project, {"include/tree.h": header, "tree.c": source})
+    project.share_answers()
+    [draft] = project("draft", "tree_init_data", "--dry-run", *COUNTED).json["drafts"]
+    assert draft["text"].count("tree_init_") == 1
+    [draft] = project("draft", "tree_feed", "--dry-run", *COUNTED).json["drafts"]
+    assert "tree_init_with_options(&self, (unsigned char)options[0]);" in draft["text"]
