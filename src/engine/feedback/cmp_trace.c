@@ -14,6 +14,8 @@ enum {
     NEIGHBOUR_BYTES = 32, /* as far apart as two indexes of one expression */
 };
 
+__attribute__((weak)) extern const char __executable_start[], _edata[];
+
 struct tracer tracer;
 
 void trace_begin(size_t input_size) {
@@ -290,6 +292,13 @@ static size_t common_prefix(struct span a, struct span b) {
     return size;
 }
 
+/* Where the operand that is one of the program's own constants lies in it; 0 if neither is. */
+static uintptr_t expected_word(struct span a, struct span b) {
+    uintptr_t start = (uintptr_t)__executable_start, size = (uintptr_t)_edata - start;
+    uintptr_t first = (uintptr_t)a.data - start, second = (uintptr_t)b.data - start;
+    return second < size ? second : first < size ? first : 0;
+}
+
 void trace_text(const void *caller, struct span a, struct span b, bool equal, bool search) {
     enum trace_mode mode = tracer.mode;
     tracer.mode = TRACE_OFF; /* the copies below may be wrapped too */
@@ -299,9 +308,10 @@ void trace_text(const void *caller, struct span a, struct span b, bool equal, bo
     struct site *site = enter_site(number);
     uint64_t matched = equal ? TEXT_MAX_BYTES + 1 : search ? 0 : common_prefix(a, b);
     uint64_t key = mix(number, equal ? hash_span(b) : matched);
+    uintptr_t word = expected_word(a, b);
     size_t index = tracer.log->text_count;
     if (mode == TRACE_RECHECK) {
-        tracer.reproduced |= key == tracer.novel_key;
+        tracer.reproduced |= key == tracer.novel_key || mix(number, word) == tracer.novel_key;
     } else if ((mode & MODE_LOG_ALL || site->flags & (SITE_WATCHED | SITE_CHECKSUM)) &&
                index < TRACE_MAX_TEXTS) {
         struct text_pair *pair = &tracer.log->texts[index];
@@ -319,6 +329,13 @@ void trace_text(const void *caller, struct span a, struct span b, bool equal, bo
     } else if (mode & MODE_FEEDBACK && !equal && tracer.progress && matched > site->best_bits) {
         site->best_bits = (uint8_t)matched;
         note(key, RECORD_MATCH, MEAN_PROGRESS);
+    }
+    /* A parser that takes its next word from a table shows a new state by no new edge. */
+    if (mode & MODE_FEEDBACK && tracer.progress && word && site->flags & SITE_EQUAL &&
+        site->values < tracer.values_per_site &&
+        bit_claim(tracer.memory->values, goal_of(number, word)) && !equal) {
+        site->values++;
+        note(mix(number, word), RECORD_MATCH, MEAN_PROGRESS);
     }
     tracer.mode = mode;
 }

@@ -207,7 +207,7 @@ enum outcome execute_repaired(struct fuzzer *fuzzer, struct input *input, uint32
         const struct compare *broken;
         struct checksum *checksum = first_broken(solver, skipped, &broken);
         /* The tracer reports a novelty only once, so an input that has one is not changed. */
-        if (!checksum || tracer.novelty == RECORD_GOAL)
+        if (!checksum || tracer.novelty == RECORD_GOAL || tracer.novelty == RECORD_MATCH)
             break;
         struct patch patch;
         bool patched = broken->kind == COMPARE_CONSTANT
