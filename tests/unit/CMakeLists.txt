@@ -19,3 +19,5 @@ endforeach()
 target_sources(test_engine PRIVATE ${engine_parts})
 target_sources(test_focus PRIVATE ${engine_parts})
 target_sources(test_cmp_trace PRIVATE ${PROJECT_SOURCE_DIR}/src/engine/feedback/cmp_trace.c)
+# With sanitizers, gcc has its own declarations of the callbacks that this file defines.
+target_compile_options(test_cmp_trace PRIVATE -fno-builtin)
