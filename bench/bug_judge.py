@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import tempfile
 from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
@@ -29,8 +30,9 @@ def _report(binary: Path, file: Path, symbolize: bool = False) -> str | None:
     options = f"symbolize={symbolize:d}:detect_leaks=0:print_stacktrace=1:handle_abort=1"
     env = {**os.environ, "ASAN_OPTIONS": options, "UBSAN_OPTIONS": options}
     env["ASAN_SYMBOLIZER_PATH"] = "/usr/lib/llvm-19/bin/llvm-symbolizer"
-    command: list[str | Path] = [binary, f"-timeout={INPUT_SECONDS}", "-detect_leaks=0", file]
-    done = subprocess.run(command, env=env, capture_output=True, check=False)
+    command = [str(binary), f"-timeout={INPUT_SECONDS}", "-detect_leaks=0", str(file.absolute())]
+    with tempfile.TemporaryDirectory() as folder:  # a harness that crashes leaves its files
+        done = subprocess.run(command, cwd=folder, env=env, capture_output=True, check=False)
     return done.stderr.decode(errors="replace") if done.returncode else None
 
 
