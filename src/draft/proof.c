@@ -174,8 +174,19 @@ static void plan_again(const struct round *round, struct draft *draft) {
         draft->state = DRAFT_DROPPED;
         return;
     }
+    struct call_graph *graph = &round->library->graph;
+    struct strings calls = recipe_calls(arena, recipe), anywhere = {0};
+    const char *hazard = call_graph_hazard(graph, calls, anywhere);
+    /* A draft that had a hazard before was named by the user. */
+    if (hazard && !call_graph_hazard(graph, draft->calls, anywhere)) {
+        draft_drop(draft, arena_printf(arena,
+                                       "without the functions that the build lacks, it may call "
+                                       "%s(), and was not run",
+                                       hazard));
+        return;
+    }
     draft->recipe = recipe;
-    draft->calls = recipe_calls(arena, recipe);
+    draft->calls = calls;
 }
 
 /* Returns whether it needs a longer box. */

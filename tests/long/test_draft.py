@@ -307,6 +307,31 @@ void box_free_all(box *self);
     assert "box_free_all(" in draft["text"]
 
 
+def test_a_maker_that_takes_a_missing_one_s_place_is_not_run_if_it_is_a_hazard(project):
+    source = """#include "box.h"
+#include <stdlib.h>
+struct box { size_t size; };
+box *box_new_empty(void) { return getenv("BOX_SHELL") && system("true") ? NULL : calloc(1, sizeof(box)); }
+int box_parse(box *self, const char *text, size_t size) {
+    if (size > 2 && text[0] == '[') self->size = size;
+    return 0;
+}
+void box_free(box *self) { free(self); }
+"""
+    header = """#include <stddef.h>
+typedef struct box box;
+box *box_new(void);
+box *box_new_empty(void);
+int box_parse(box *self, const char *text, size_t size);
+void box_free(box *self);
+"""
+    makefile = "CPPFLAGS = -Iinclude\nlibbox.a: box.o\n\t$(AR) rc $@ $^\n"
+    lay_out(project, {"include/box.h": header, "box.c": source, "Makefile": makefile})
+    project.share_answers()
+    [draft] = project("draft", "--dry-run", *COUNTED, code=3).json["drafts"]
+    assert "may call system(), and was not run" in draft["reason"]
+
+
 def test_a_struct_of_bytes_takes_the_input_and_a_pattern_is_run_on_it(project):
     header = """#include <stddef.h>
 typedef struct { size_t length; unsigned char *bytes; } blob;
