@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "build/variables.h"
@@ -67,6 +68,22 @@ struct blocker blocker_of_deadline(const struct builder *builder) {
         arena_printf(&builder->project->arena, "the build did not finish within %s",
                      label_duration(builder->limit).text),
         "raise `build_time`, or set `builds: one`; what was finished is cached"};
+}
+
+/* GNU ld and gold write "undefined reference to `x'", and lld and mold "undefined symbol: x". GNU
+ * ld writes "to symbol 'x'" if only a dependency of a named library has it. */
+struct strings undefined_symbols(struct arena *arena, struct bytes output) {
+    SCOPED(map) missing = {0};
+    for (struct bytes line; bytes_next_line(&output, &line);) {
+        struct bytes name = bytes_after(line, "undefined reference to ");
+        name = bytes_start(name, "symbol ") ? bytes_after(name, "symbol ") : name;
+        name = name.size ? (struct bytes){name.data + 1, name.size - 1}
+                         : bytes_after(line, "undefined symbol: ");
+        const char *symbol = arena_copy(arena, bytes_until(name, "'@"));
+        if (*symbol)
+            map_add(&missing, symbol);
+    }
+    return map_keys(arena, &missing);
 }
 
 /* The word alone is not enough: a shell's trace and a compiler's flags have it too. */

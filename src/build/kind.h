@@ -95,3 +95,6 @@ void blocker_shorten_paths(struct arena *arena, struct blocker *blocker, const c
  * blocker with `fix`. */
 struct bytes build_run(struct builder *builder, struct build *build, struct launch launch,
                        const char *fix);
+
+/* The symbols that a linker says it lacks, each once. */
+struct strings undefined_symbols(struct arena *arena, struct bytes output);

@@ -3,6 +3,7 @@
 #include "audit/outline.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "build/kind.h"
 #include "config/discover.h"
 #include "config/kind_setup.h"
 #include "config/sources.h"
@@ -121,13 +122,9 @@ void library_read_sources(struct library *library, struct strings files) {
 void library_note_missing(struct library *library, const char *output) {
     SCOPED(arena) arena = {0};
     SCOPED(map) symbols = {0};
-    for (struct bytes rest = bytes_of(output), line; bytes_next_line(&rest, &line);) {
-        struct bytes named = bytes_after(line, "undefined reference to ");
-        struct strings words = bytes_split(
-            &arena, named.data ? named : bytes_after(line, "undefined symbol: "), " `'([");
-        if (words.count)
-            map_add(&symbols, words.items[0]);
-    }
+    struct strings undefined = undefined_symbols(&arena, bytes_of(output));
+    FOR_EACH(symbol, undefined)
+        map_add(&symbols, arena_copy(&arena, bytes_until(bytes_of(*symbol), " ([")));
     FOR_EACH(function, library->api)
         function->is_missing |= map_has(&symbols, api_name(&arena, function));
 }

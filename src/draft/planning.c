@@ -77,18 +77,16 @@ static bool is_type(const struct api_type *type, const char *base_name, uint64_t
     return type->pointers == pointers && strcmp(type->base_name, base_name) == 0;
 }
 
-/* The object that a function works on. It has to take one. */
-static const struct api_type *first_record(const struct api_function *function) {
-    const struct api_type *type = function->parameters.items;
-    while (type->base != BASE_RECORD && type + 1 < LIST_END(&function->parameters))
-        type++;
-    return type;
+/* Whether the first object that it takes is of this type, and one that its caller can declare. */
+static bool works_on(const struct api_function *function, const struct api_type *wanted) {
+    FOR_EACH(type, function->parameters)
+        if (type->base == BASE_RECORD)
+            return wanted->is_declarable && is_type(type, wanted->base_name, 1);
+    return false;
 }
 
 static bool initializes(const struct api_function *function, const struct api_type *wanted) {
-    return wanted->is_declarable && function->parameters.count &&
-           is_type(first_record(function), wanted->base_name, 1) &&
-           name_has(function->name, "init initiali*");
+    return works_on(function, wanted) && name_has(function->name, "init initiali*");
 }
 
 /* An entry that initializes its object needs no call that does so, and an object in the state of an
@@ -111,8 +109,7 @@ static bool makes(const struct api_function *function, const struct api_type *wa
     if ((function->form != CALL_FUNCTION && !is_factory) || function_releases(function))
         return false;
     if (takes)
-        return takes == 1 && wanted->is_declarable &&
-               is_type(first_record(function), wanted->base_name, 1) &&
+        return takes == 1 && works_on(function, wanted) &&
                name_has(function->name, "init initiali* default*");
     if (function->result.is_const && !wanted->is_const && name_has(function->name, "default*"))
         return false;

@@ -84,7 +84,9 @@ def test_a_draft_is_mended_until_it_holds_and_one_that_leaks_is_dropped(project)
     assert "leak" in drafts["note_load_cached"]["reason"]
     assert "may call system(), and was not run" in drafts["note_parse_script"]["reason"]
     [setback] = drafts["note_parse"]["setbacks"]
-    assert "so the next leaves out note_checksum: assertion" in setback["summary"]
+    assert setback["summary"].startswith(
+        "a version failed, so the next leaves out note_checksum: assertion"
+    )
     assert b"note_checksum(" in project.read(f"{setback['folder']}/harness.c")
     text = project.read("fuzz/note_parse_2.c").decode()
     for part in ("reader_new(NOTE_DEPTH)", "STYLE_LOUD", " note_title(made);", "note_free(made)"):

@@ -95,20 +95,12 @@ void planner_load_one(struct planner *planner, struct unit *unit) {
     planner_load(planner, (struct units){&unit, 1, 0});
 }
 
-/* GNU ld and gold write "undefined reference to `x'", and lld and mold "undefined symbol: x". GNU
- * ld writes "to symbol 'x'" if only a dependency of a named library has it. */
 static struct strings missing_symbols(struct arena *arena, struct bytes output) {
-    SCOPED(map) missing = {0};
-    for (struct bytes line; bytes_next_line(&output, &line);) {
-        struct bytes name = bytes_after(line, "undefined reference to ");
-        name = bytes_start(name, "symbol ") ? bytes_after(name, "symbol ") : name;
-        name = name.size ? (struct bytes){name.data + 1, name.size - 1}
-                         : bytes_after(line, "undefined symbol: ");
-        const char *symbol = arena_copy(arena, bytes_until(name, "'@"));
-        if (*symbol && !symbol_is_engines(symbol))
-            map_add(&missing, symbol);
-    }
-    return map_keys(arena, &missing);
+    struct strings undefined = undefined_symbols(arena, output), missing = {0};
+    FOR_EACH(symbol, undefined)
+        if (!symbol_is_engines(*symbol))
+            strings_add(arena, &missing, *symbol);
+    return missing;
 }
 
 struct strings planner_try_link(struct planner *planner, struct units units,
