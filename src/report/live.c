@@ -126,6 +126,12 @@ static size_t findings_of(const struct receipt *receipt, const char *name) {
     return count;
 }
 
+/* Until the fast build joins, the count is the sanitized build's, whose checks add edges of their
+ * own. It would seem to fall then. */
+static bool has_lasting_edges(const struct target_receipt *target) {
+    return target->timeline.count > 0;
+}
+
 static struct label time_left(const struct receipt *receipt) {
     return label_duration(round(fmax(0, receipt->seconds.box - receipt->seconds.used)));
 }
@@ -146,9 +152,13 @@ void live_table(struct live *live, struct page *page, const struct receipt *rece
         uint64_t rate = live->rates[target - receipt->targets.items].per_second;
         if (!target->tools.engine || listed++ >= room)
             continue;
-        page_put(page, STYLE_PLAIN, "%-*s %9s %11s %7" PRIu64 " %7" PRIu64, width, name,
-                 label_count(rate).text, label_count(target->executions).text, target->edges,
-                 target->corpus);
+        page_put(page, STYLE_PLAIN, "%-*s %9s %11s", width, name, label_count(rate).text,
+                 label_count(target->executions).text);
+        if (has_lasting_edges(target))
+            page_put(page, STYLE_PLAIN, " %7" PRIu64, target->edges);
+        else
+            page_put(page, STYLE_PLAIN, " %7s", "-");
+        page_put(page, STYLE_PLAIN, " %7" PRIu64, target->corpus);
         page_line(page, target->verdict.name == VERDICT_FAIL ? STYLE_BAD : STYLE_PLAIN, " %9zu",
                   findings_of(receipt, name));
     }
@@ -162,17 +172,19 @@ void live_lines(struct live *live, struct page *page, const struct receipt *rece
         const char *name = target->result.name;
         uint64_t rate = live->rates[target - receipt->targets.items].per_second;
         size_t findings = findings_of(receipt, name);
-        if (rate && target->own.has_steps)
-            page_line(page, STYLE_PLAIN,
-                      "%s left: %s: %s steps/s, %" PRIu64 " transitions, %zu finding%s",
-                      time_left(receipt).text, name, label_count(rate).text,
-                      target->own.transitions, findings, plural(findings));
-        else if (rate)
-            page_line(page, STYLE_PLAIN,
-                      "%s left: %s: %s exec/s, %" PRIu64 " edges, corpus %" PRIu64
-                      ", %zu finding%s",
-                      time_left(receipt).text, name, label_count(rate).text, target->edges,
-                      target->corpus, findings, plural(findings));
+        if (!rate)
+            continue;
+        page_put(page, STYLE_PLAIN, "%s left: %s: %s", time_left(receipt).text, name,
+                 label_count(rate).text);
+        if (target->own.has_steps)
+            page_put(page, STYLE_PLAIN, " steps/s, %" PRIu64 " transitions",
+                     target->own.transitions);
+        else if (has_lasting_edges(target))
+            page_put(page, STYLE_PLAIN, " exec/s, %" PRIu64 " edges, corpus %" PRIu64,
+                     target->edges, target->corpus);
+        else
+            page_put(page, STYLE_PLAIN, " exec/s, corpus %" PRIu64, target->corpus);
+        page_line(page, STYLE_PLAIN, ", %zu finding%s", findings, plural(findings));
     }
 }
 

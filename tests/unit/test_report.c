@@ -1,7 +1,8 @@
-/* The parts of reports that need no run: templates, and the ledger comment. */
+/* The parts of reports that need no run: templates, the ledger comment and the log. */
 #include "unit.h"
 
 #include "report/comment.h"
+#include "report/live.h"
 #include "report/page.h"
 
 TEST(a_template_escapes_its_texts_and_nothing_else) {
@@ -41,5 +42,23 @@ TEST(the_ledger_keeps_what_others_wrote_and_is_stable) {
     }
 }
 
+TEST(the_log_has_no_edges_until_their_count_lasts) {
+    static const char *const lines[] = {"9s left: t: 500 exec/s, corpus 3, 0 findings\n",
+                                        "9s left: t: 500 exec/s, 7 edges, corpus 3, 0 findings\n"};
+    for (size_t points = 0; points < LENGTH(lines); points++) {
+        struct target_receipt target = {.result.name = "t",
+                                        .executions = 500,
+                                        .edges = 7,
+                                        .corpus = 3,
+                                        .timeline = {&(struct timeline_point){1, 7}, points}};
+        struct receipt receipt = {.seconds = {.used = 1, .box = 10}, .targets = {&target, 1}};
+        SCOPED(live) live = {0};
+        SCOPED(page) page = {0};
+        live_lines(&live, &page, &receipt);
+        assert_string_equal(buffer_text(&page.text), lines[points]);
+    }
+}
+
 RUN(cmocka_unit_test(a_template_escapes_its_texts_and_nothing_else),
-    cmocka_unit_test(the_ledger_keeps_what_others_wrote_and_is_stable))
+    cmocka_unit_test(the_ledger_keeps_what_others_wrote_and_is_stable),
+    cmocka_unit_test(the_log_has_no_edges_until_their_count_lasts))
