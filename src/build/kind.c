@@ -96,6 +96,8 @@ static bool names_error(struct bytes line) {
                                         "undefined symbol",
                                         "multiple definition",
                                         "cannot find",
+                                        "Illegal option",
+                                        "Invalid option",
                                         "command not found"};
     bool found = false;
     for (size_t i = 0; i < LENGTH(marks); i++)
@@ -135,6 +137,12 @@ struct blocker blocker_of_output(struct arena *arena, struct bytes output, const
     if (bytes_contain(shown, "assert(") || bytes_contain(shown, "NDEBUG"))
         fix = arena_printf(arena, "%s; assertions are kept on, so it must compile without NDEBUG",
                            fix);
+    /* clang writes [-Werror,-WNAME], and gcc [-Werror=NAME]. */
+    struct bytes warning =
+        bytes_after(line, bytes_contain(line, "[-Werror,") ? ",-W" : "[-Werror=");
+    if (warning.size)
+        fix = arena_printf(arena, "add -Wno-error=%s to `cflags`, or %s",
+                           arena_copy(arena, bytes_until(warning, "]")), fix);
     /* CMake says where on one line, and what on the indented ones below. */
     bool goes_on = found && line.data[line.size - 1] == ':';
     for (struct bytes next; goes_on && line.size < REASON_MAX_BYTES &&

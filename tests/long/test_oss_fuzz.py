@@ -83,6 +83,33 @@ def test_without_a_dockerfile_the_project_is_the_folder_that_has_its_files(proje
     project("build")
 
 
+def test_a_refused_option_is_the_reason_and_not_the_usage_after_it(project):
+    project.write("configure", "getopts a option || exit 0\nseq 99\nexit 1\n")
+    script(project, "sh configure -Z\n")
+    assert "option -Z" in project.run(code=3).target()["reason"]
+
+
+def test_a_warning_that_stops_the_build_is_named_with_the_flag_that_allows_it(project, compiler):
+    project.write("t.c", harness("int unused;"))
+    text = LINK.replace("t.c", "-Wunused-variable -Werror t.c")
+    script(project, text, compiler=compiler)
+    assert "-Wno-error=unused-variable to `cflags`" in project.run(code=3).target()["fix"]
+    script(project, text, compiler=compiler, cflags=["-Wno-error=unused-variable"])
+    project("build")
+
+
+def test_warnings_that_newer_clangs_added_stop_no_build(project):
+    project.write(
+        "t.c", harness("int set = 0; set = 1;", "int old(); int old(int a) { return a; }")
+    )
+    script(
+        project,
+        LINK.replace("t.c", "-Wstrict-prototypes -Wunused-but-set-variable -Werror t.c"),
+        compiler="clang",
+    )
+    project("build")
+
+
 def test_a_build_installs_nothing_and_init_names_its_packages(project):
     outside = project.root.parent
     for tool in ("apt-get", "sudo", "dpkg"):

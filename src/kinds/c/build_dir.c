@@ -21,7 +21,8 @@ static const char lenient_for_clang[] =
     "-Wno-error=incompatible-function-pointer-types -Wno-error=int-conversion "
     "-Wno-error=implicit-function-declaration -Wno-error=implicit-int "
     "-Wno-error=deprecated-declarations -Wno-error=unknown-warning-option "
-    "-Wno-error=vla-extension";
+    "-Wno-error=vla-extension -Wno-error=strict-prototypes -Wno-error=deprecated-non-prototype "
+    "-Wno-error=unused-but-set-variable";
 static const char lenient_for_gcc[] =
     "-Wno-error=incompatible-pointer-types -Wno-error=int-conversion "
     "-Wno-error=implicit-function-declaration -Wno-error=implicit-int "
