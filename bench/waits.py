@@ -19,6 +19,7 @@ from .unseen_libraries import UNSEEN
 from .workspace import CLANG, WORK, Result, check, fresh_folder
 
 TRIALS = 3
+SECONDS = 10  # a shorter run makes all its builds before the first input
 HALF = {**LIBRARY_HALF, "libpng": TUNING}
 STATES = {"nothing": "from nothing", "edit": "after an edit"}
 
@@ -89,7 +90,7 @@ def _measure(name: str, key: str) -> Result:
     project = _libpng(folder) if name == "libpng" else _library(name, folder)
 
     def our_seconds() -> float:
-        words = ["run", "--time=1", "--jobs=1", "--json"]
+        words = ["run", f"--time={SECONDS}", "--jobs=1", "--json"]
         command = ours.command(folder, *words, root=folder, cache=parent / "cache")
         return float(ours.receipt_of(command)["targets"][0]["seconds_to_first_execution"])
 
