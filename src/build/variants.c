@@ -166,7 +166,9 @@ static void wrap_flags(struct arena *arena, const struct variant *variant, bool 
         strings_add(arena, flags, "-Wl" WRAPPED_SIGNAL_FUNCTIONS(WRAP_FUNCTION));
     if (variant->roles == ROLE_SOLVE)
         STRINGS_ADD(arena, flags, WRAP_COMPARES,
-                    is_program ? "-Wl,--undefined=__wrap_memcmp,--undefined=__wrap_bcmp" : NULL);
+                    is_program ? "-Wl,--undefined=__wrap_memcmp,--undefined=__wrap_bcmp,"
+                                 "--undefined=__wrap___isoc99_sscanf"
+                               : NULL);
 }
 
 void variant_library_flags(struct arena *arena, const struct variant *variant,

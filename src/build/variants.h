@@ -13,7 +13,8 @@ enum { MAX_VARIANTS = 5 };
 /* Shows the library's compares to a tracing build that has no sanitizer. */
 #define WRAP_COMPARES                                                                              \
     "-Wl,--wrap=memcmp,--wrap=bcmp,--wrap=strcmp,--wrap=strncmp,--wrap=strcasecmp,"                \
-    "--wrap=strncasecmp,--wrap=strstr,--wrap=strcasestr,--wrap=memmem"
+    "--wrap=strncasecmp,--wrap=strstr,--wrap=strcasestr,--wrap=memmem,--wrap=__isoc99_sscanf,"     \
+    "--wrap=__isoc23_sscanf"
 
 struct variant {
     const char *name;                /* fast, trace, its first sanitizer, or another engine */

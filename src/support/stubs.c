@@ -1,6 +1,8 @@
 /* Empty callbacks, for the programs of a project's build that are instrumented but are no fuzzers.
  */
 #include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -51,3 +53,16 @@ PASS_ON(sighandler_t, signal, (int number, sighandler_t handler), (number, handl
 PASS_ON(sighandler_t, __sysv_signal, (int number, sighandler_t handler), (number, handler))
 PASS_ON(void, _exit, (int status), (status))
 PASS_ON(void, _Exit, (int status), (status))
+
+#define PASS_ON_SCANF(standard)                                                                    \
+    __attribute__((weak)) int __wrap___##standard##_sscanf(const char *text, const char *format,   \
+                                                           ...) {                                  \
+        va_list places;                                                                            \
+        va_start(places, format);                                                                  \
+        int assigned = vsscanf(text, format, places);                                              \
+        va_end(places);                                                                            \
+        return assigned;                                                                           \
+    }
+
+PASS_ON_SCANF(isoc99)
+PASS_ON_SCANF(isoc23)

@@ -35,6 +35,20 @@ def test_a_means_that_is_off_makes_nothing(project):
     assert not used & {"repair", "solve"}
 
 
+def test_records_that_sscanf_reads_are_passed(project, compiler):
+    body = """char line[61] = {0}, name[9];
+    int number;
+    for (size_t at = 0; at < 120; at += 60) {
+        if (size < at + 60) return 0;
+        memcpy(line, data + at, 60);
+        if (sscanf(line, "THE NEXT RECORD IS %8s AND ITS NUMBER IS %5d", name, &number) != 2) return 0;
+        if (strcmp(name, at ? "MEMBER" : "LIBRARY")) return 0;
+    }
+    abort();"""
+    project.target(body, compiler=compiler)
+    assert hunt(project, 300000).finding["class"] == "abort"
+
+
 def test_a_slow_target(project, compiler):
     project.target("usleep(1000); " + MAGIC, OVERFLOW, compiler=compiler)
     assert hunt(project, 30000).finding["class"] == "memory"

@@ -2,8 +2,8 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 # The parts of the engine that need no harness are compiled again, so that they are sanitized too.
 set(engine_parts basics descriptors feedback/counters feedback/focus corpus/input corpus/queue
-                 mutators/mutations mutators/mutator mutators/phrases mutators/spellings
-                 mutators/text_mutations mutators/tokens mutators/words)
+                 mutators/mutations mutators/mutator mutators/phrases mutators/scanf_example
+                 mutators/spellings mutators/text_mutations mutators/tokens mutators/words)
 list(TRANSFORM engine_parts REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/engine/\\1.c")
 
 file(GLOB tests CONFIGURE_DEPENDS test_*.c)

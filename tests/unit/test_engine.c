@@ -1,10 +1,12 @@
 #include "unit.h"
 
 #include "engine/mutators/mutator.h"
+#include "engine/mutators/scanf_example.h"
 #include "engine/mutators/spellings.h"
 #include "engine/mutators/text_mutations.h"
 #include "fuzzgate.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -181,8 +183,28 @@ TEST(mutants_stay_within_their_capacity) {
     munmap(pool, sizeof *pool);
 }
 
+TEST(scanf_accepts_the_example_of_a_format) {
+    static const char *const formats[] = {
+        "%4d-%2d-%2dT%2d:%2d", "HEAD*%8s END!%05d%05d%05d", "%3s,%d%d",    "%02d%3s%02d",
+        "100%% %*d %lx%n",     "%[a-z]=%[^;];%c%2c",        "%[]x] %lf%u", "%s %hhu/%1s"};
+    int (*volatile scan)(const char *, const char *, ...) = sscanf;
+    for (size_t i = 0; i < LENGTH(formats); i++) {
+        struct scanf_example example =
+            scanf_example_of((struct span){(const uint8_t *)formats[i], strlen(formats[i])});
+        uint64_t places[5][16];
+        char text[EXAMPLE_MAX_BYTES + 1] = {0};
+        memcpy(text, example.text, example.size);
+        assert_true(example.assigned > 0);
+        assert_int_equal(
+            scan(text, formats[i], places[0], places[1], places[2], places[3], places[4]),
+            example.assigned);
+    }
+    assert_int_equal(scanf_example_of((struct span){(const uint8_t *)"50%", 3}).size, 0);
+    assert_int_equal(scanf_example_of((struct span){(const uint8_t *)"%[ab", 4}).size, 0);
+}
+
 RUN(cmocka_unit_test(every_scanner_finds_the_new_features_and_clears_the_counters),
-    cmocka_unit_test(spellings_read_back),
+    cmocka_unit_test(spellings_read_back), cmocka_unit_test(scanf_accepts_the_example_of_a_format),
     cmocka_unit_test(an_insertion_corrects_the_lengths_around_it),
     cmocka_unit_test(a_unit_is_a_token_a_string_or_a_pair_of_brackets),
     cmocka_unit_test(text_is_changed_by_what_other_inputs_had_in_the_same_place),

@@ -1,5 +1,7 @@
 #include "engine/mutators/words.h"
 
+#include "engine/mutators/scanf_example.h"
+
 #include <elf.h>
 #include <fcntl.h>
 #include <link.h>
@@ -33,23 +35,10 @@ static bool looks_like_a_keyword(struct span text) {
            spaces <= STRING_MAX_SPACES && (wordy > 0 || text.size <= 3);
 }
 
-/* scanf's compares cannot be traced, so each format string becomes a text that it accepts. */
 static void add_example(struct words *words, struct span format) {
-    uint8_t text[STRING_MAX_BYTES];
-    size_t size = 0;
-    for (size_t at = 0; at < format.size; at++) {
-        text[size++] = format.data[at];
-        if (format.data[at] != '%')
-            continue;
-        do
-            at++;
-        while (at < format.size && strchr("0123456789*.hlzj", format.data[at]));
-        if (at == format.size || !strchr("diuxXofgesc", format.data[at]))
-            return;
-        text[size - 1] = strchr("sc", format.data[at]) ? 'a' : (uint8_t)('1' + size % 7);
-    }
-    if (size > 2)
-        words_add(words, (struct span){text, size});
+    struct scanf_example example = scanf_example_of(format);
+    if (example.size > 2)
+        words_add(words, (struct span){example.text, example.size});
 }
 
 static void add_strings(struct words *words, const uint8_t *data, size_t size) {
