@@ -104,7 +104,7 @@ def test_warnings_that_newer_clangs_added_stop_no_build(project):
     )
     script(
         project,
-        LINK.replace("t.c", "-Wstrict-prototypes -Wunused-but-set-variable -Werror t.c"),
+        LINK.replace("t.c", "-pedantic-errors -Wunused-but-set-variable -Werror t.c"),
         compiler="clang",
     )
     project("build")

@@ -12,7 +12,8 @@
 #define BESIDE_ITSELF "-Wl,-rpath,$ORIGIN"
 
 /* Goes through a command's words, and finds out what kind of file it makes. The variant chooses the
- * engine and the sanitizers. What the build installed in /usr/local is in the build directory. */
+ * engine and the sanitizers. What the build installed in /usr/local is in the build directory.
+ * -pedantic-errors would overrule every -Wno-error. */
 static const char filter_text[] =
     "inputs= kind=%s root=${0%%/bin/*}\n"
     "case ${0##*/} in *++*) is_c= ;; *) is_c=yes ;; esac\n"
@@ -21,6 +22,7 @@ static const char filter_text[] =
     "    case $word in\n"
     "    %s) continue ;;\n"
     "%s"
+    "    -pedantic-errors) word=-pedantic ;;\n"
     "    -fsanitize=*)\n"
     "        rest=${word#*=}, word=\n"
     "        while [ -n \"$rest\" ]; do\n"
