@@ -16,6 +16,8 @@
     X(float_cast_overflow)                                                                         \
     X(load_invalid_value)                                                                          \
     X(invalid_builtin)                                                                             \
+    X(function_type_mismatch)                                                                      \
+    X(implicit_conversion)                                                                         \
     X(nonnull_arg)                                                                                 \
     X(vla_bound_not_positive)
 
