@@ -122,18 +122,29 @@ static size_t attempt(struct inquiry *inquiry, size_t variant, struct sequence s
     return sequence.rounds <= 1 ? seen.passed : all;
 }
 
-/* An earlier input with a fault of its own would end the replay before the crash, so it goes. */
-static void attempt_history(struct inquiry *inquiry, size_t variant, struct sequence history) {
+/* An earlier input with a fault of its own would end the replay before the crash, so it goes. False
+ * if there were too many of those. */
+static bool attempt_history(struct inquiry *inquiry, size_t variant, struct sequence history) {
     for (int dropped = 0; dropped <= MAX_DROPPED_INPUTS; dropped++) {
         size_t at = attempt(inquiry, variant, history, false, 0);
         struct sequence rest = {0};
         if (inquiry->over || at + 1 >= history.count)
-            return;
+            return true;
         for (size_t i = 0; i < history.count; i++)
             if (i + 1 == history.count || !bytes_equal(history.items[i], history.items[at]))
                 *LIST_PUSH(&inquiry->arena, &rest) = history.items[i];
         history = rest;
     }
+    return false;
+}
+
+static bool memory_error_fails(const struct triage *triage) {
+    FOR_EACH(met, triage->store->met)
+        if ((*met)->class == CLASS_MEMORY &&
+            strings_contain((*met)->targets, triage->build->target->name) &&
+            finding_status_under(finding_store_excuses(triage->store), *met) == FINDING_NEW)
+            return true;
+    return false;
 }
 
 /* A crash without sanitizers may be a late effect of damage that they would name, and memory that
@@ -147,8 +158,13 @@ static void attempt_sanitized_first(struct inquiry *inquiry, struct sequence seq
         double deadline = inquiry->deadline;
         enum trial_result before = inquiry->outcome.result;
         inquiry->deadline = (now() + deadline) / 2;
-        attempt_history(inquiry, 0, sequence);
+        bool is_riddled = !attempt_history(inquiry, 0, sequence);
         inquiry->deadline = deadline;
+        /* A damaged heap can crash anywhere, and each place would be a finding of its own. */
+        if (is_riddled && inquiry->crash.faults.count && inquiry->crash.faults.items->is_symptom && memory_error_fails(inquiry->triage)) {
+            inquiry->outcome.result = TRIAL_FAULT;
+            inquiry->over = true;
+        }
         if (inquiry->outcome.result == TRIAL_LATE) {
             inquiry->outcome.result = before;
             inquiry->over = false;

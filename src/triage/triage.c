@@ -7,9 +7,9 @@
 
 enum { MAX_UNREPRODUCED = 16 };
 
-enum { OBSTRUCTING_CRASHES = 20 };
+enum { OBSTRUCTING_CRASHES = 20, OBSTRUCTED_TIME_PARTS = 16 };
 
-static const double first_hang_limit = 1, least_obstruction = 0.25;
+static const double first_hang_limit = 1, least_obstruction = 0.1;
 
 void triage_open(struct triage *triage, struct finding_store *store, struct inbox *inbox,
                  const struct build *build, struct idle_callback idle) {
@@ -35,7 +35,7 @@ void triage_compare_with(struct triage *triage, const struct build *base, const 
 void triage_note_stats(struct triage *triage, const struct stats *stats) {
     for (size_t i = 0; i < triage->build->variant_count; i++)
         if (triage->build->variants[i].sanitizers && stats->duplicates >= OBSTRUCTING_CRASHES &&
-            stats->builds[i].lost_seconds > fmax(least_obstruction, stats->builds[i].seconds / 2))
+            stats->builds[i].lost_seconds > fmax(least_obstruction, stats->builds[i].seconds / OBSTRUCTED_TIME_PARTS))
             triage->advice.keep_going = triage->passes_undefined = true;
 }
 
