@@ -78,6 +78,7 @@ struct settings {
     uint32_t seed_records;      /* the dictionary and the seeds, which run before all else */
     uint32_t inherited_records; /* those, and the corpus of earlier runs */
     uint8_t counted; /* schedule by counted cost, not by the clock, so that a run repeats */
+    uint8_t gives_up; /* on slow mutants */
     uint8_t check_leaks;
     uint8_t favour_values;
     uint8_t only_ascii;     /* generated inputs have only printable ASCII and white space */

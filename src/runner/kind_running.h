@@ -43,6 +43,7 @@ struct kind_running {
     const char *(*metrics_program)(struct arena *arena, const struct build *build);
     unsigned runtime_frames; /* that its runtime puts on top of the stack of every crash */
     bool built_by_script;
+    bool runs_outside; /* the worker only waits for another process, so it cannot end an input */
     bool needs_input_record; /* it has no coverage, and runner/input_record.h stands in for that */
 
     /* Crashes. */

@@ -28,6 +28,7 @@ bool worker_open(struct worker *worker, const struct build *build, const struct 
     settings.check_leaks = target->leaks;
     settings.favour_values = target->value_profile;
     settings.runtime_frames = running_of(target)->runtime_frames;
+    settings.gives_up = !settings.counted && !running_of(target)->runs_outside;
     memory->magic = PROTOCOL_MAGIC;
     memory->server_count = (uint32_t)count;
     memory->settings = settings;

@@ -106,6 +106,17 @@ bool coverage_crash_is_novel(struct coverage *coverage) {
     return novel;
 }
 
+bool coverage_slow_input_is_novel(struct coverage *coverage) {
+    bool novel = false;
+    size_t index;
+    uint8_t count;
+    for (struct walk walk = walk_start(coverage); walk_next(&walk, &index, &count);) {
+        novel |= !coverage->seen[index] && !coverage->edges[index].slow;
+        coverage->edges[index].slow = 1;
+    }
+    return novel;
+}
+
 bool coverage_has_feature(const struct coverage *coverage, struct feature feature) {
     uint8_t bucket = counter_bucket(counters_at(&coverage->counters, feature.edge));
     return coverage->seen[feature.edge] && feature.bucket ? bucket == feature.bucket : bucket != 0;

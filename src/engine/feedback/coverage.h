@@ -10,6 +10,7 @@ struct edge {
     uint32_t samples;        /* how many sampled executions took it */
     uint8_t flakes;          /* how often it was new and did not reproduce */
     uint8_t crashed;         /* a crashing input took it */
+    uint8_t slow;            /* a slow input took it */
     uint8_t isolated;        /* its owner has been shrunk for it */
 };
 
@@ -43,6 +44,8 @@ void coverage_restore(struct coverage *coverage);
 void coverage_sample(struct coverage *coverage);
 /* Whether it took an edge that no earlier input took, crashing or not. */
 bool coverage_crash_is_novel(struct coverage *coverage);
+/* The same for an input that is still running, and slow ones. */
+bool coverage_slow_input_is_novel(struct coverage *coverage);
 /* Whether the feature reproduced. A new edge may do so with any hit count, and so
  * may a feature without a bucket. */
 bool coverage_has_feature(const struct coverage *coverage, struct feature feature);

@@ -5,6 +5,7 @@
 #include "engine/runtime/faults.h"
 #include "engine/runtime/heap.h"
 #include "engine/runtime/sanitizer_reports.h"
+#include "engine/runtime/slow_inputs.h"
 #include "engine/runtime/time_slice.h"
 
 #include <stdlib.h>
@@ -176,6 +177,7 @@ void execute_finish(struct fuzzer *fuzzer) {
     if (UNLIKELY(elapsed > LONG_TICKS)) {
         elapsed = elapsed > INT64_MAX ? 0 : elapsed; /* the cores' clocks may differ */
         check_peak_memory(fuzzer);
+        slow_inputs_note(fuzzer, elapsed);
         fuzzer->build->is_slow = elapsed > SLOW_TICKS && !fuzzer->settings.counted;
         if (fuzzer->build->is_slow)
             coverage_save(coverage);

@@ -222,6 +222,7 @@ static int watch_child(struct fork_server *server) {
 
 static void report(const struct fork_server *server) {
     struct server_state *build = server->fuzzer->build;
+    uint64_t start = clock_ns();
     atomic_store(&build->crash, 1);
     build->dying_since_ns = 0;
     fuzzer_notify();
@@ -229,6 +230,7 @@ static void report(const struct fork_server *server) {
         futex_wait(&build->crash, 1, PAUSED_TICK_MS);
         await_signal(server, 0);
     }
+    server->fuzzer->state->waited_ns += clock_ns() - start;
 }
 
 /* Reports the crash of a clean child, or counts it as a duplicate. */
@@ -265,6 +267,8 @@ _Noreturn static void serve_fuzzing(struct fork_server *server) {
                                    ? clock_ns() - build->stalled_ms * 1000000ULL
                                : build->dying_since_ns ? build->dying_since_ns
                                                        : clock_ns();
+        if (build->cause == CAUSE_HANG || build->cause == CAUSE_MEMORY)
+            state->slow_ns += build->stalled_ms * 1000000ULL;
         build->is_slow |=
             build->cause == CAUSE_HANG && !state->all_ticks && !server->fuzzer->settings.counted;
         build->in_target = build->forked_fault = 0;

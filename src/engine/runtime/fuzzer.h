@@ -54,6 +54,8 @@ struct persistent_state {
     uint8_t in_time_slice;
     struct crashing_record import; /* while `importing` */
     uint64_t forced_report_ns;     /* spent on reporting crashes with known stacks */
+    uint64_t slow_ns;              /* spent on slow mutants and on hangs */
+    uint64_t waited_ns;            /* for triage, in this time slice */
     uint64_t lost_since_ns;        /* when the last child began to crash */
     /* The fork server is sampling this execution's stack, to end it for that `enum cause`. */
     volatile uint64_t sampled_execution, sampled_cause;
@@ -86,6 +88,7 @@ struct fuzzer {
     struct input input, trimmed, cut; /* the current mutant; two buffers for trimming */
     struct scan scan;                 /* of the last execution */
     struct span running;              /* the input of the current or last execution */
+    struct entry *watched;            /* its parent, if it may be given up on */
     uint64_t last_tick;
     uint64_t cost;  /* of the last execution with the work before it, in ticks */
     uint64_t ticks; /* the sum of those, in this child */

@@ -6,12 +6,16 @@
 #include "engine/runtime/crash_dedup.h"
 #include "engine/runtime/faults.h"
 #include "engine/runtime/leak_scan.h"
+#include "engine/runtime/signals.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/wait.h>
 
 enum {
     RECOUNT_BYTES = 1 << 24, /* asking the sanitizer for its total is slow */
+    KEPT_BYTES = 1 << 26,
+    KEPT_LIMIT_PARTS = 16,
     LEAK_CHECK_TIME_PARTS = 10,
     LEAK_TEST_SECONDS = 10,
     LEAK_CHECK_COUNTED_TICKS = 5000000,
@@ -177,6 +181,15 @@ void heap_after_execution(struct fuzzer *fuzzer, struct heap_balance before) {
          build->executions - unchecked->executions[0] > HISTORY_RECORDS / 2 ||
          build->history_position - unchecked->position > fuzzer->settings.history_bytes / 2))
         heap_check_pending(fuzzer);
+}
+
+/* A program's snapshot has settings of its own. */
+void heap_keep_freed_memory(const struct fuzzer *fuzzer) {
+    int bytes = (int)smaller(KEPT_BYTES, fuzzer->settings.memory_limit_bytes / KEPT_LIMIT_PARTS);
+    if (signals_allow_exit)
+        return;
+    mallopt(M_TRIM_THRESHOLD, bytes);
+    mallopt(M_MMAP_THRESHOLD, bytes / 2);
 }
 
 void heap_purge_quarantine(void) {

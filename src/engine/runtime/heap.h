@@ -28,6 +28,9 @@ void heap_check_pending(struct fuzzer *fuzzer);
 /* Checks now, whatever the balance. */
 void heap_check_leaks(struct fuzzer *fuzzer);
 
+/* Stops libc from giving freed memory back after each input, only to fault it in for the next. */
+void heap_keep_freed_memory(const struct fuzzer *fuzzer);
+
 /* Gives the sanitizer's quarantine of freed blocks back to the system. */
 void heap_purge_quarantine(void);
 

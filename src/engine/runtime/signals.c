@@ -4,6 +4,7 @@
 #include "engine/runtime/faults.h"
 #include "engine/runtime/harness_signals.h"
 #include "engine/runtime/sanitizer_reports.h"
+#include "engine/runtime/slow_inputs.h"
 #include "engine/stack.h"
 
 #include <errno.h>
@@ -70,7 +71,11 @@ static bool is_reporting(int number, const struct sigaction *action) {
 
 /* Exits if the signal interrupted a wait, or the hanging input would seem to finish normally. */
 static void on_sample(int number, siginfo_t *info, void *context) {
-    (void)number, (void)info;
+    (void)number;
+    if (info->si_code == SI_TIMER) {
+        slow_inputs_on_timer(this_fuzzer);
+        return;
+    }
     static struct stack stack;
     int saved = errno;
     faults_disable_msan();

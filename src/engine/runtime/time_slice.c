@@ -94,7 +94,9 @@ static void end_slice(struct fuzzer *fuzzer) {
     struct server_state *build = fuzzer->build;
     struct persistent_state *state = fuzzer->state;
     uint64_t elapsed = clock_ns() - build->turn_started_ns;
-    double used = (double)(fuzzer->settings.counted ? state->slice_ticks : elapsed);
+    /* Triage is no build's own work, or the one that finds the most would run the least. */
+    uint64_t own = elapsed - smaller(state->waited_ns, elapsed);
+    double used = (double)(fuzzer->settings.counted ? state->slice_ticks : own);
     build->nanoseconds += elapsed;
     build->turn_started_ns = 0;
     build->virtual_time += used / share(fuzzer);
@@ -108,7 +110,7 @@ static void end_slice(struct fuzzer *fuzzer) {
         fuzzer->shared->servers[i].recent_gain *= decay;
     }
     state->in_time_slice = 0;
-    state->slice_ticks = state->slice_limit = 0;
+    state->slice_ticks = state->slice_limit = state->waited_ns = 0;
 }
 
 static void yield_core(struct fuzzer *fuzzer) {

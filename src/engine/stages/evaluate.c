@@ -2,6 +2,7 @@
 
 #include "engine/feedback/cmp_trace.h"
 #include "engine/hooks.h"
+#include "engine/runtime/slow_inputs.h"
 #include "engine/stages/solver_state.h"
 #include "engine/stages/trim.h"
 
@@ -176,11 +177,15 @@ float evaluate_last(struct fuzzer *fuzzer, struct span input, struct span parent
     enum record_kind traced = tracer.wanted_mode ? tracer.novelty : 0;
     if (!traced && (!fuzzer->scan.novel_count || (solver_is_busy(fuzzer) && !has_new_edge(fuzzer))))
         return 0;
+    if (traced != RECORD_GOAL && slow_inputs_was_excess(fuzzer) && !has_new_edge(fuzzer))
+        return 0;
     if (fuzzer->build->is_slow)
         return keep_slow(fuzzer, input, traced);
     struct novelty novelty = novelty_of(&fuzzer->scan);
     enum trace_mode mode = tracer.wanted_mode;
     tracer.wanted_mode = TRACE_OFF;
+    struct entry *watched = fuzzer->watched;
+    fuzzer->watched = NULL; /* a find is not given up on */
     input_set(&fuzzer->trimmed, input);
     if (novelty.count)
         calibrate(fuzzer, input_span(&fuzzer->trimmed), &novelty);
@@ -204,6 +209,7 @@ float evaluate_last(struct fuzzer *fuzzer, struct span input, struct span parent
         keep_trimmed(fuzzer, novelty.kind, edited);
         gain = gain_of(novelty.kind);
     }
+    fuzzer->watched = watched;
     tracer.wanted_mode = mode;
     tracer.novelty = 0;
     fuzzer->build->recent_gain += gain;

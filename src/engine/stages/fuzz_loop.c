@@ -6,6 +6,7 @@
 #include "engine/runtime/heap.h"
 #include "engine/runtime/sanitizer_reports.h"
 #include "engine/runtime/signals.h"
+#include "engine/runtime/slow_inputs.h"
 #include "engine/runtime/time_slice.h"
 #include "engine/stack.h"
 #include "engine/stages/evaluate.h"
@@ -30,7 +31,10 @@ static bool verify_handoff(struct fuzzer *fuzzer) {
         !handoff_take(fuzzer->shared, &fuzzer->input))
         return false;
     uint64_t start = fuzzer->ticks;
+    struct entry no_parent = {0};
+    slow_inputs_watch(fuzzer, &no_parent);
     evaluate_input(fuzzer, input_span(&fuzzer->input), 0);
+    fuzzer->watched = NULL;
     state->handoff_ticks += fuzzer->ticks - start;
     return true;
 }
@@ -89,6 +93,7 @@ static void rerun_unchecked(struct fuzzer *fuzzer) {
 
 _Noreturn static void fuzz(struct fuzzer *fuzzer) {
     struct server_state *build = fuzzer->build;
+    heap_keep_freed_memory(fuzzer);
     update_recovery(fuzzer);
     retry_last_input(fuzzer);
     rerun_unchecked(fuzzer);

@@ -3,6 +3,7 @@
 #include "engine/feedback/cmp_trace.h"
 #include "engine/hooks.h"
 #include "engine/runtime/heap.h"
+#include "engine/runtime/slow_inputs.h"
 #include "engine/stages/checksums.h"
 #include "engine/stages/evaluate.h"
 #include "engine/stages/handoff.h"
@@ -82,7 +83,7 @@ static float try_mutant(struct fuzzer *fuzzer, struct span parent, bool traced) 
         execute_finish(fuzzer);
     }
     uint64_t cost = fuzzer->cost;
-    if (fuzzer->roles == ROLE_EXPLORE && outcome != OUTCOME_CRASHED && relevant)
+    if (fuzzer->roles == ROLE_EXPLORE && outcome != OUTCOME_CRASHED && relevant && !slow_inputs_was_excess(fuzzer))
         handoff_offer(fuzzer, input_span(input));
     float gain = outcome == OUTCOME_RAN && UNLIKELY(fuzzer->scan.novel_count || traced)
                      ? evaluate_last(fuzzer, input_span(input), parent)
@@ -120,10 +121,12 @@ float havoc_batch(struct fuzzer *fuzzer, bool traced) {
     const float deposit = 8;
     entry->spent += deposit;
     tracer.wanted_mode = traced ? TRACE_FEEDBACK : TRACE_OFF;
+    slow_inputs_watch(fuzzer, entry);
     do
         gain += try_mutant(fuzzer, parent, traced);
     while (fuzzer->ticks - start < BATCH_TICKS);
     tracer.wanted_mode = TRACE_OFF;
+    fuzzer->watched = NULL;
     entry->spent -= deposit;
     queue_charge(entry, fuzzer->ticks - start, gain >= 1);
     return gain;

@@ -1,6 +1,7 @@
 #include "engine/stages/solver.h"
 
 #include "engine/hooks.h"
+#include "engine/runtime/slow_inputs.h"
 #include "engine/stages/field_limits.h"
 #include "engine/stages/havoc.h"
 #include "engine/stages/input_to_state.h"
@@ -29,7 +30,7 @@ static void mark_focus(struct fuzzer *fuzzer) {
 
 /* Prefers the newest important entry. If none is waiting, it may ask the queue's scheduler, which
  * also knows the entries that lead to changed code. */
-static const struct entry *next_entry(struct fuzzer *fuzzer, enum activity activity) {
+static struct entry *next_entry(struct fuzzer *fuzzer, enum activity activity) {
     struct backlog *backlogs = fuzzer->solver->backlogs[activity];
     struct backlog *backlog = backlogs[0].count ? &backlogs[0] : &backlogs[1];
     struct rng *rng = fuzzer->sources.rng;
@@ -65,7 +66,8 @@ static void analyse_crash(struct fuzzer *fuzzer, struct span bytes) {
 static void analyse_entry(struct fuzzer *fuzzer, enum activity activity) {
     void (*method)(struct fuzzer *) =
         activity == ACTIVITY_REPLACE ? replace_operands : search_compares;
-    const struct entry *entry = next_entry(fuzzer, activity);
+    struct entry *entry = next_entry(fuzzer, activity);
+    slow_inputs_watch(fuzzer, entry);
     struct span bytes = record_span(fuzzer->pool, entry->record);
     fuzzer->solver->edited = entry->edited;
     if (activity == ACTIVITY_REPLACE && !solver_is_slow(fuzzer->queue, entry))
@@ -132,6 +134,7 @@ void solver_step(struct fuzzer *fuzzer) {
     else
         analyse_entry(fuzzer, activity);
     tracer.wanted_mode = TRACE_OFF;
+    fuzzer->watched = NULL;
     double ticks = (double)(fuzzer->ticks - start), decay = 2e9 / (2e9 + ticks);
     /* An analysis that had nothing to do is charged a whole batch, so it is chosen rarely. */
     solver->activities[activity].virtual_time +=
