@@ -91,6 +91,7 @@ def _measure(name: str, key: str) -> Result:
 
     def our_seconds() -> float:
         words = ["run", f"--time={SECONDS}", "--jobs=1", "--json"]
+        fresh_folder(folder / "state")  # a run with open findings checks those first, on all builds
         command = ours.command(folder, *words, root=folder, cache=parent / "cache")
         return float(ours.receipt_of(command)["targets"][0]["seconds_to_first_execution"])
 

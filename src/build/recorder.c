@@ -99,19 +99,31 @@ static void note_use(struct arena *arena, struct usage *usage, char use, const c
         map_add(&usage->written, path);
 }
 
+struct bytes recorder_log(const struct recorder *recorder, struct arena *arena) {
+    return file_contents(arena, log_path(arena, recorder), LOG_MAX_BYTES);
+}
+
+bool recorder_next_use(struct bytes *log, struct logged_use *use) {
+    size_t path = log->size ? strlen(log->data) + 1 : 0;
+    if (path >= log->size)
+        return false;
+    *use = (struct logged_use){*log->data, log->data + 1, log->data + path};
+    size_t size = path + strlen(use->path) + 1;
+    *log = size < log->size ? (struct bytes){log->data + size, log->size - size} : (struct bytes){0};
+    return true;
+}
+
 /* False if some use of a file may be missing from the log. */
 static bool read_log(struct arena *arena, struct bytes log, const char *ignored,
                      struct usage *usage) {
     bool complete = log.size > 0;
-    for (const char *record = log.data, *end = log.data + log.size, *path;
-         record < end && (path = record + strlen(record) + 1) < end;
-         record = path + strlen(path) + 1) {
-        if (*record == USE_STARTED && is_linked_statically(path))
+    for (struct logged_use one; recorder_next_use(&log, &one);) {
+        if (one.use == USE_STARTED && is_linked_statically(one.path))
             complete = false;
-        if (!*record || *record == USE_UNLOGGED || *path != '/' || strchr(path, '\n'))
+        if (!one.use || one.use == USE_UNLOGGED || *one.path != '/' || strchr(one.path, '\n'))
             complete = false;
-        else if (*record == USE_WRITTEN || !ignored || strcmp(record + 1, ignored) != 0)
-            note_use(arena, usage, *record, path);
+        else if (one.use == USE_WRITTEN || !ignored || strcmp(one.program, ignored) != 0)
+            note_use(arena, usage, one.use, one.path);
     }
     return complete;
 }
@@ -137,8 +149,7 @@ struct reads recorder_finish(const struct recorder *recorder, struct arena *aren
     const char *folder = path_folder(&scratch, recorder->library);
     struct usage usage = {0};
     reads.complete =
-        read_log(&scratch, file_contents(&scratch, log_path(&scratch, recorder), LOG_MAX_BYTES),
-                 ignored, &usage);
+        read_log(&scratch, recorder_log(recorder, &scratch), ignored, &usage);
     struct strings paths = map_keys(&scratch, &usage.ranks);
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];

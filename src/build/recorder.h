@@ -25,6 +25,17 @@ MUST_USE bool recorder_start(struct recorder *recorder, struct arena *arena,
                              const char *support_folder, struct strings *variables,
                              struct error *error);
 
+/* The log of a command that has ended, until `recorder_finish`. */
+struct bytes recorder_log(const struct recorder *recorder, struct arena *arena);
+
+struct logged_use {
+    char use; /* an `enum read_use` */
+    const char *program, *path;
+};
+
+/* Takes the first record off a log. False at its end. */
+bool recorder_next_use(struct bytes *log, struct logged_use *use);
+
 /* Call after it has ended, whatever the outcome. What the program `ignored` used is left out; that
  * may be NULL. */
 struct reads recorder_finish(const struct recorder *recorder, struct arena *arena,

@@ -3,6 +3,7 @@
 import json
 import signal
 
+import pytest
 from conftest import harness, wait_for
 from projects import lay_out, mend
 
@@ -62,8 +63,55 @@ def test_an_edit_compiles_one_file_though_a_generated_one_names_the_compiler(pro
         return {path for path in files if path.read_bytes()[16:18] == b"\1\0"}
 
     first = build()
+    project.write("Makefile", f"{makefile}# so that it runs again\n")
     mend(project, ("src/parser.c", "MARK + SHIFT", "MARK - SHIFT"))
     assert len(build() - first) == 1 < len(first)
+
+
+def builds_so_far(project):
+    return len(list((project.root / ".fuzzgate/build").glob("*/*/commands")))
+
+
+def test_an_edit_of_a_file_that_was_only_compiled_does_not_run_the_build(project, compiler):
+    other = "#include <stdlib.h>\nvoid other(int byte) {\n    if (byte == 'O') abort();\n}\n"
+    lay_out_target(project, {"src/other.c": other}, compiler=compiler)
+    project.write(".gitignore", "probed\n")
+    project.shell("git init")
+    project.probe("O")
+    mend(project, ("src/parser.c", "    return size", "    void other(int);\n    other(*data);\n    return size"))
+    assert project.probe("O", code=1).finding["frames"][0]["function"] == "other"
+    mend(project, ("fuzz/t.c", "parse(data, size);", "if (size > 1) parse(data + 1, size - 1);"))
+    project.probe("Oa")
+    assert builds_so_far(project) == 1
+    mend(project, ("src/parser.h", "int parse", "extern int parse"))
+    project.probe("aO", code=1)
+    assert builds_so_far(project) == 2
+    mend(project, ("src/other.c", "abort();", "abort()"))
+    assert "src/other.c:3" in project.run(code=3).target()["reason"]
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        "sed -n 's/^int mark_\\(..\\).*/#define MARK \\1/p' src/mark.c",
+        "ln src/mark.c linked.c && sed -n 's/^int mark_\\(..\\).*/#define MARK \\1/p' linked.c",
+        "$(CC) -E src/mark.c | sed -n 's/^int mark_\\(..\\).*/#define MARK \\1/p'",
+        "nm src/mark.o | sed -n 's/.* mark_/#define MARK /p'",
+        "$(CC) src/mark.o -o tool && ./tool",
+    ],
+    ids=["read", "linked", "preprocessed", "listed", "run"],
+)
+def test_an_edit_of_a_file_from_which_another_is_generated_runs_the_build(project, recipe):
+    makefile = MAKEFILE.replace("src/made.h:", "src/made.h: src/mark.o")
+    mark = '#include <stdio.h>\nint mark_89(void) { return printf("#define MARK %s\\n", __func__ + 5) < 0; }\n'
+    files = {
+        "Makefile": makefile.replace("echo '#define MARK 89'", recipe),
+        "src/mark.c": mark + "int main(void) { return mark_89(); }\n",
+    }
+    lay_out_target(project, files)
+    project.probe("Z", code=1)
+    project.write("src/mark.c", files["src/mark.c"].replace("89", "66"))
+    project.probe("C", code=1)
 
 
 def test_helpers_assembly_and_installed_names_and_nothing_else_is_linked(project):

@@ -22,7 +22,8 @@ struct build_plan {
     const char *fix;      /* for a build that fails */
     /* Saves in `product` what it wants of the built copy and $OUT. By default that is the fuzzers.
      */
-    bool (*keep)(const char *copy, const char *out, const char *product, struct error *error);
+    bool (*keep)(const char *copy, const char *out, struct bytes read_log, const char *product,
+                 struct error *error);
 
     bool for_oss_fuzz;       /* it was written for OSS-Fuzz's image, its tools and its checks */
     struct strings packages; /* that it is known to ask for before it runs */

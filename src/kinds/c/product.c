@@ -12,6 +12,7 @@
 #include "kinds/c/build_dir.h"
 #include "kinds/c/companions.h"
 #include "kinds/c/copies.h"
+#include "kinds/c/edits.h"
 #include "kinds/c/fuzzers.h"
 
 #include <limits.h>
@@ -28,6 +29,7 @@ enum { HASHED_MAX_BYTES = 1 << 26, BUILD_FILE_MAX_BYTES = 1 << 20 };
 struct snapshot {
     struct strings files;
     struct copies further;
+    struct bytes listing; /* as kinds/c/edits.h describes it */
     struct digest digest;
 };
 
@@ -61,8 +63,8 @@ static const struct snapshot *take_snapshot(struct builder *builder,
         if (!path_is_within(SEEDS_FOLDER, snapshot->further.items[i].from))
             add_file(&summary, snapshot->further.items[i].from);
     add_file(&summary, builder->toolchain.engine_library);
-    snapshot->digest = digest_sha1(buffer_view(&summary));
-    buffer_release(&summary);
+    snapshot->listing = arena_keep(arena, &summary);
+    snapshot->digest = digest_sha1(snapshot->listing);
     return snapshot;
 }
 
@@ -180,6 +182,7 @@ static bool run_script(struct builder *builder, struct build *build, const struc
     if (ok) {
         stat(build_dir.out, &status);
         product->output = build_run(builder, build, build_dir.launch, plan->fix);
+        struct bytes log = plan->keep ? recorder_log(&recorder, &scratch) : (struct bytes){0};
         struct sorted_reads reads =
             sort_reads(&scratch, &build_dir, recorder_finish(&recorder, &scratch, NULL));
         struct bytes asked = file_contents(
@@ -192,10 +195,11 @@ static bool run_script(struct builder *builder, struct build *build, const struc
         }
         ok = build->blocker.reason ||
              ((plan->keep
-                   ? plan->keep(build_dir.launch.folder, build_dir.out, slot->partial, error)
+                   ? plan->keep(build_dir.launch.folder, build_dir.out, log, slot->partial, error)
                    : fuzzers_collect(arena, &build_dir, status.st_mtim, slot->partial, error)) &&
               file_replace_lazily(path_join(arena, slot->partial, ASKED_PACKAGES), asked, error) &&
-              store(builder, cache, slot, plan, reads, product, error));
+              store(builder, cache, slot, plan, reads, product, error) &&
+ (!plan->keep || edits_note(arena, slot, snapshot->listing, error)));
     }
     product->blocker = build->blocker;
     product->ran = true;
@@ -222,11 +226,13 @@ static bool produce(struct builder *builder, struct cache *cache, struct build *
     struct digest environment = variables_digest(variables);
     /* CMake and others derive from PATH where to look for libraries. */
     STRINGS_ADD(arena, &key, environment.hex, environment_value(variables, "PATH"));
-    struct cache_slot slot =
-        cache_slot(cache, strings_join(arena, key, "\n"), snapshot_of(builder, plan)->digest.hex);
+    const struct snapshot *snapshot = snapshot_of(builder, plan);
+    struct cache_slot slot = cache_slot(cache, strings_join(arena, key, "\n"), snapshot->digest.hex);
     if (!(*result = builder_recall(builder, slot.folder))) {
         struct product *product = arena_take(arena, sizeof *product);
-        *product = (struct product){cache_lookup(cache, &slot), slot.manifest};
+        *product = (struct product){cache_lookup(cache, &slot), slot.manifest, .version = slot.version};
+        if (!product->folder)
+            product->folder = edits_look_back(cache, slot, snapshot->listing, &product->edited);
         builder_remember(builder, slot.folder, *result = product);
         if (!product->folder &&
             !run_script(builder, build, variant, plan, cache, &slot, product, error))

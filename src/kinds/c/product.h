@@ -9,6 +9,8 @@ struct product {
     struct blocker blocker;
     struct bytes output;
     bool ran;
+    struct strings edited; /* since it was made: sources that had no say in it */
+    const char *version;   /* of the files as they are now */
 };
 
 /* Runs the plan, unless the cache or this process has its result. If it fails, the build gets a

@@ -5,9 +5,11 @@
 #include "base/text.h"
 
 #include "kinds/c/copies.h"
+#include "kinds/c/edits.h"
 #include "kinds/c/product.h"
 #include "kinds/project/config.h"
 #include "kinds/project/introspect.h"
+#include "kinds/project/leaves.h"
 #include "kinds/project/overlay.h"
 #include "kinds/project/systems.h"
 
@@ -58,17 +60,50 @@ static bool join_logs(struct arena *arena, const char *folder, const char *to,
     return file_replace_lazily(to, buffer_view(&all), error);
 }
 
-static bool keep(const char *copy, const char *out, const char *product, struct error *error) {
+/* A record is the number of arguments, the tool, the folder and the arguments, each with a NUL. */
+static struct commands parse_log(struct arena *arena, struct bytes log) {
+    static const char *const tools[] = {
+        [TOOL_CC] = "cc", [TOOL_CXX] = "c++", [TOOL_AR] = "ar", NULL};
+    enum { HEAD_WORDS = 3 };
+    struct strings words = {0};
+    struct commands commands = {0};
+    for (size_t at = 0; at < log.size; at += strlen(log.data + at) + 1)
+        strings_add(arena, &words, log.data + at);
+    for (size_t at = 0, count; at + HEAD_WORDS <= words.count; at += HEAD_WORDS + count) {
+        int tool = text_index(words.items[at + 1], tools);
+        count = bytes_number(bytes_of(words.items[at]), 10);
+        if (tool < 0 || count > words.count - at - HEAD_WORDS)
+            break;
+        *LIST_PUSH(arena, &commands) =
+            command_parse(arena, (enum tool)tool, words.items[at + 2],
+                          (struct strings){words.items + at + HEAD_WORDS, count, 0});
+    }
+    return commands;
+}
+
+static bool save_leaves(struct arena *arena, struct strings intact, struct built_copy built, struct bytes read_log,
+                             const char *product, struct error *error) {
+    struct commands commands =
+        parse_log(arena, file_contents(arena, path_join(arena, product, "commands"), LOG_MAX_BYTES));
+    struct strings leaves = leaves_among(arena, intact, built, read_log, commands);
+    return file_replace_lazily(path_join(arena, product, PRODUCT_LEAVES),
+                               bytes_of(strings_join(arena, leaves, "\n")), error);
+}
+
+static bool keep(const char *copy, const char *out, struct bytes read_log, const char *product, struct error *error) {
     SCOPED(arena) arena = {0};
     struct usage_flags usage = introspect(&arena, path_join(&arena, copy, MADE_FOLDER), out);
     json_auto_t *flags = fields_write(json_object(), usage_fields, &usage);
     const char *failure = path_join(&arena, out, "failure");
-    return overlay_save((struct built_copy){copy, path_folder(&arena, out)}, product, error) &&
+    struct built_copy built = {copy, path_folder(&arena, out)};
+    struct strings intact = {0};
+    /* An edit may let a part that failed go on, so such a build outlasts none. */
+    return overlay_save(&arena, built, product, &intact, error) &&
            join_logs(&arena, path_join(&arena, out, "commands"),
                      path_join(&arena, product, "commands"), error) &&
            json_save(path_join(&arena, product, "usage.json"), flags, error) &&
-           (!path_exists(failure) ||
-            file_copy(failure, path_join(&arena, product, "failure"), error));
+           (path_exists(failure) ? file_copy(failure, path_join(&arena, product, "failure"), error)
+                                 : save_leaves(&arena, intact, built, read_log, product, error));
 }
 
 /* All that the tree has, and not only those of some targets, so that one build serves every run. */
@@ -171,29 +206,10 @@ bool observation_make(struct observation *observation, struct builder *builder, 
         return false;
     observation->folder = product->folder;
     observation->manifest = product->manifest;
+    observation->version = product->version;
+    observation->edited = product->edited;
     observation->output = arena_copy(arena, product->output);
     return build->blocker.reason || open_graph(builder, observation, error);
-}
-
-/* A record is the number of arguments, the tool, the folder and the arguments, each with a NUL. */
-static struct commands parse_log(struct arena *arena, struct bytes log) {
-    static const char *const tools[] = {
-        [TOOL_CC] = "cc", [TOOL_CXX] = "c++", [TOOL_AR] = "ar", NULL};
-    enum { HEAD_WORDS = 3 };
-    struct strings words = {0};
-    struct commands commands = {0};
-    for (size_t at = 0; at < log.size; at += strlen(log.data + at) + 1)
-        strings_add(arena, &words, log.data + at);
-    for (size_t at = 0, count; at + HEAD_WORDS <= words.count; at += HEAD_WORDS + count) {
-        int tool = text_index(words.items[at + 1], tools);
-        count = bytes_number(bytes_of(words.items[at]), 10);
-        if (tool < 0 || count > words.count - at - HEAD_WORDS)
-            break;
-        *LIST_PUSH(arena, &commands) =
-            command_parse(arena, (enum tool)tool, words.items[at + 2],
-                          (struct strings){words.items + at + HEAD_WORDS, count, 0});
-    }
-    return commands;
 }
 
 static struct command parse_usage(struct arena *arena, const struct graph *graph,
@@ -223,4 +239,9 @@ void observation_read(struct builder *builder, const struct observation *observa
         file_contents(arena, path_join(arena, observation->folder, "commands"), LOG_MAX_BYTES);
     graph_connect(arena, graph,
                   parse_log(arena, text_relocate(arena, log, graph->copy, graph->root)));
+    FOR_EACH(unit, graph->units)
+        if ((*unit)->source &&
+            strings_contain(observation->edited,
+                            path_relative(path_real(arena, builder->project->root), path_real(arena, (*unit)->source))))
+            (*unit)->object = NULL;
 }

@@ -12,6 +12,8 @@ struct observation {
     struct strings harnesses; /* whose programs it is asked for */
     const char *folder;       /* in the cache */
     const char *manifest;     /* removing it makes the next run build again */
+    const char *version;      /* of the project's files */
+    struct strings edited;    /* since it ran; its objects of these are out of date */
     const char *output;       /* of a build that failed; else empty */
     struct graph *graph;      /* has only its folders and files until `observation_read` */
 };

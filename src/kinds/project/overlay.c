@@ -93,10 +93,6 @@ static bool save_file(const FTSENT *file, struct built_copy built, const char *p
                       struct buffer *index, struct error *error) {
     SCOPED(arena) arena = {0};
     const char *path = path_relative(built.copy, file->fts_path);
-    if (is_unchanged(path, file->fts_statp)) {
-        add_entry(index, ENTRY_ORIGINAL, path, "");
-        return true;
-    }
     if (is_bookkeeping(file->fts_name))
         return true;
     struct bytes contents = file_contents(&arena, file->fts_path, GENERATED_MAX_BYTES);
@@ -117,13 +113,19 @@ static bool save_file(const FTSENT *file, struct built_copy built, const char *p
                                error);
 }
 
+static void add_original(struct arena *arena, const FTSENT *file, const char *path,
+                         struct buffer *index, struct strings *intact) {
+    add_entry(index, ENTRY_ORIGINAL, path, "");
+    if (file->fts_statp->st_nlink == 1)
+        strings_add(arena, intact, arena_text(arena, path));
+}
+
 static int by_name(const FTSENT **a, const FTSENT **b) {
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-bool overlay_save(struct built_copy built, const char *product, struct error *error) {
+bool overlay_save(struct arena *arena, struct built_copy built, const char *product, struct strings *intact, struct error *error) {
     const char *copy = built.copy;
-    SCOPED(arena) arena = {0};
     SCOPED(buffer) index = {0};
     FTS *walk = fts_open((char *const[]){(char *)copy, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, by_name);
     bool ok = walk || error_system(error, "read", copy);
@@ -135,17 +137,19 @@ bool overlay_save(struct built_copy built, const char *product, struct error *er
             fts_set(walk, file, FTS_SKIP);
         else if (file->fts_info == FTS_D && file->fts_level)
             add_entry(&index, ENTRY_FOLDER, path, "");
+        else if (file->fts_info == FTS_F && is_unchanged(path, file->fts_statp))
+            add_original(arena, file, path, &index, intact);
         else if (file->fts_info == FTS_F)
             ok = save_file(file, built, product, &index, error);
         else if (readlink(file->fts_path, target, sizeof target - 1) > 0)
             add_entry(&index, ENTRY_LINK, path,
-                      without_build_paths(&arena, bytes_of(target), built).data);
+                      without_build_paths(arena, bytes_of(target), built).data);
     }
     if (walk)
         fts_close(walk);
     return ok &&
-           file_replace_lazily(path_join(&arena, product, "index"), buffer_view(&index), error) &&
-           file_replace_lazily(path_join(&arena, product, "copy"), bytes_of(copy), error);
+           file_replace_lazily(path_join(arena, product, "index"), buffer_view(&index), error) &&
+           file_replace_lazily(path_join(arena, product, "copy"), bytes_of(copy), error);
 }
 
 static bool make_entry(const char *record, const char *product, const char *root,

@@ -9,8 +9,9 @@ struct built_copy {
     const char *build_dir; /* holds the copy and the compiler's wrappers */
 };
 
-/* Sorts the files of the copy into the folder `product`. */
-MUST_USE bool overlay_save(struct built_copy built, const char *product, struct error *error);
+/* Sorts the files of the copy into the folder `product`. `intact` gets the project's files that
+ * the build has not changed, moved or given a second name. */
+MUST_USE bool overlay_save(struct arena *arena, struct built_copy built, const char *product, struct strings *intact, struct error *error);
 
 struct overlay {
     const char *root;     /* the same for all builds that generated the same files */

@@ -69,12 +69,12 @@ static bool observe(struct builder *builder, struct build *build, enum scope sco
 }
 
 static const char *saved_path(struct arena *arena, const struct target *target,
-                              const char *folder) {
+                              const struct observation *observation) {
     const char *harness = project_keys_of(target)->harness;
-    const char *key = arena_printf(arena, "%s\n%s\n%d", harness ? harness : "",
+    const char *key = arena_printf(arena, "%s\n%s\n%s\n%d", observation->version, harness ? harness : "",
                                    !harness || target->binary ? target_binary(target) : "",
                                    target_is_program(target));
-    return arena_printf(arena, "%s/parts-%.16s.json", folder, digest_sha1(bytes_of(key)).hex);
+    return arena_printf(arena, "%s/parts-%.16s.json", observation->folder, digest_sha1(bytes_of(key)).hex);
 }
 
 static bool load(struct arena *arena, struct project_parts *parts) {
@@ -88,8 +88,12 @@ static bool load(struct arena *arena, struct project_parts *parts) {
 static void blame_build(struct arena *arena, const struct observation *observation,
                         struct blocker *blocker) {
     const struct graph *graph = observation->graph;
-    if (graph->failure) {
-        struct blocker failed = diagnose_step(arena, bytes_of(graph->failure), false);
+    const char *failure = graph->failure;
+    /* It has not seen the edits, which may be what no longer compiles. */
+    FOR_EACH(unit, graph->units)
+        failure = failure || !observation->edited.count ? failure : (*unit)->failure;
+    if (failure) {
+        struct blocker failed = diagnose_step(arena, bytes_of(failure), false);
         if (!strstr(blocker->reason, failed.reason))
             *blocker = (struct blocker){
                 arena_printf(arena, "%s; before that, %s", blocker->reason, failed.reason),
@@ -129,7 +133,7 @@ static bool find_in(struct builder *builder, struct build *build, enum scope sco
     if (build->blocker.reason)
         return true;
     if (parts->observation.folder)
-        parts->saved = saved_path(arena, build->target, parts->observation.folder);
+        parts->saved = saved_path(arena, build->target, &parts->observation);
     return load(arena, parts) || resolve(builder, build, parts, error);
 }
 
