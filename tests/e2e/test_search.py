@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from conftest import OVERFLOW, ROOT
+from conftest import BRANCHES, OVERFLOW, ROOT
 
 DEFECTS = sorted((ROOT / "bench/defects/first").glob("*.c"))
 assert len(DEFECTS) > 10
@@ -175,3 +175,35 @@ def test_undefined_behaviour_on_every_input_hides_no_defect_behind_it(project):
     run.terminate()
     run.communicate()
     assert sorted(one["class"] for one in project.listed()) == ["memory", "undefined"]
+
+
+def test_slow_mutants_get_only_their_share_and_a_slow_find_is_kept(project):
+    above = """#include <time.h>
+static void spin(void) {
+    struct timespec now, start;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+    do clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < 150000000);
+}
+static void note(const char *what) {
+    FILE *log = fopen(LOG, "a");
+    fputs(what, log);
+    fclose(log);
+}"""
+    body = """if (size < 2) return 0;
+    if (data[0] % 64 == 1) { note("("); spin(); note(")"); }
+    if (data[0] == 'B' && data[1] == 'x') { spin(); sink = 2; }"""
+    log = project.write("notes/log", "")
+    project.target(body, f'#define LOG "{log}"\n{above}', writable=["notes"])
+    project.run(time=8, code=0)
+    assert log.read_text().count("(") - 3 > log.read_text().count(")") > 0
+    assert any(path.read_bytes().startswith(b"Bx") for path in project.corpus())
+
+
+def test_repeats_of_a_call_through_a_wrong_type_cost_no_process(project):
+    above = "static void callee(int *unused) { (void)unused; }"
+    body = "void (*volatile call)(char *) = (void (*)(char *))callee; call(0);"
+    project.target(body + BRANCHES, above, compiler="clang-19")
+    project("findings", "accept", project.probe("a", code=1).finding["id"], "--reason", "known")
+    target = project.run("--runs", 300000, time=200).target()
+    assert target["sanitized_executions"] > 2000

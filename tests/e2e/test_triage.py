@@ -247,3 +247,22 @@ def test_a_late_effect_of_damage_that_the_history_does_not_hold_is_blamed_on_the
     body = "static long calls; if (++calls == 40000) fill(size + 1); if (calls > 40010) abort(); "
     project.target(body + BRANCHES, OVERFLOW)
     assert project.run("--runs", 100000, time=60, code=1).finding["class"] == "memory"
+
+
+def test_a_fault_first_met_behind_a_memory_error_is_reported_once_it_is_met_alone(project):
+    # Fuzzing meets the second error behind the first a hundred times before it meets it alone.
+    above = """#include <sys/mman.h>
+static volatile int *met;
+int LLVMFuzzerInitialize(int *c, char ***v) {
+    met = mmap(0, 8, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return 0;
+}
+__attribute__((noinline)) static void first(const uint8_t *end) { sink = *end; }
+__attribute__((noinline)) static void second(const uint8_t *end) { sink = end[1]; }"""
+    body = """if (size < 2) return 0;
+    if (data[0] & 1) met[0]++, first(data + size);
+    if (data[1] == 'x' && (data[0] & 1 ? met[0] > 1000 && ++met[1] : met[1] > 100))
+        second(data + size);"""
+    project.target(body, above, builds="one")
+    summaries = [finding["summary"] for finding in project.run(time=6, code=1).findings]
+    assert "heap-buffer-overflow, read of 1 in second" in summaries

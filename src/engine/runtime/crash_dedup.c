@@ -83,7 +83,8 @@ struct reader {
     uint64_t check;              /* the name of a check of fuzzgate.h that failed */
     uint64_t key;                /* of the report's kind, and of the stacks that have ended */
     size_t stacks, stacks_taken; /* how many the report has had; how many go into its key */
-    bool of_leaks, is_new;
+    bool of_leaks, of_memory, is_new;
+    bool is_behind; /* a memory error, which gives it another key, as in sanitizer_reports.c */
     struct stack stack;
 };
 
@@ -114,7 +115,8 @@ static void end_report(struct reader *reader, uint64_t result) {
     if (!reader->stacks)
         reader->is_new = true;
     else if (!reader->of_leaks)
-        look_up(reader, mix(mix(reader->key, reader->check), result));
+        look_up(reader, mix(mix(reader->key, reader->check + reader->is_behind), result));
+    reader->is_behind |= reader->of_memory;
     reader->key = reader->check = reader->stacks = 0;
     reader->of_leaks = false;
 }
@@ -147,6 +149,7 @@ static const char *after(const char *line, const char *text) {
 
 static void read_line(struct reader *reader, const char *line) {
     const char *rest;
+    reader->of_memory |= strstr(line, "ERROR: AddressSanitizer") != NULL;
     if (strncmp(line, "    #", strlen("    #")) == 0)
         read_frame(reader, line);
     else if (strcmp(line, ENGINE_CONTINUES) == 0)
@@ -172,7 +175,7 @@ bool dedup_log_is_new(struct fuzzer *fuzzer) {
     uint64_t start = larger(build->log_start, end > LOG_READ_BYTES ? end - LOG_READ_BYTES : 0);
     ssize_t size = pread(engine_log_fd(), log, LOG_READ_BYTES, (off_t)start);
     char *log_end = log + (size < 0 ? 0 : size);
-    reader = (struct reader){fuzzer, .stacks_taken = 1};
+    reader = (struct reader){fuzzer, .stacks_taken = 1, .is_behind = fuzzer->state->log_is_behind};
     for (char *line = log, *line_end; line < log_end; line = line_end + 1) {
         line_end = memchr(line, '\n', (size_t)(log_end - line));
         line_end = line_end ? line_end : log_end;

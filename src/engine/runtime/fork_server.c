@@ -68,6 +68,7 @@ static void start_child(struct fork_server *server) {
     build->program_pid = 0;
     build->cause = CAUSE_DEATH;
     server->fuzzer->state->recovered = server->fuzzer->state->replaced = 0;
+    server->fuzzer->state->log_is_behind = 0;
     server->fuzzer->state->in_setup = server->before_setup;
     server->suspected_bytes = 0;
     pid_t parent = getpid();

@@ -48,6 +48,7 @@ struct persistent_state {
     uint8_t retry;              /* the last input is to be run again, by a clean child */
     uint8_t replaced;           /* the child exited only to be replaced by a clean one */
     uint8_t wanted;             /* the last input's crash is reported even if its stack is known */
+    uint8_t log_is_behind;      /* the input went past a memory error before it logged anything */
     uint8_t importing;          /* the kind of the record that is running, or 0 */
     volatile uint8_t leak_check_due, purge_due; /* set by the fork server as the child grows */
     uint8_t scans_for_leaks;                    /* leak_scan replaces LeakSanitizer */

@@ -28,6 +28,7 @@ static struct {
     size_t printed;
     uint64_t keys[MAX_REPORTS];
     bool duplicate;      /* it has repeated a report of an earlier input */
+    bool is_behind;      /* it has gone on past a memory error */
     uint64_t check;      /* a hash of the name of a check that has failed */
     uint64_t mark_start; /* of the last ENGINE_CONTINUES in the log */
 } input;
@@ -167,13 +168,22 @@ static bool is_known(uint64_t key) {
            crash_table_has(&this_fuzzer->state->caught, key);
 }
 
+/* Triage may pass over a fault behind a memory error. That must not make it a duplicate for the
+ * inputs that show it alone, so there it has a key of its own. */
+static uint64_t key_in_context(uint64_t key) {
+    bool is_familiar = crash_table_has(&this_fuzzer->state->caught, key);
+    for (size_t i = 0; i < smaller(input.printed, MAX_REPORTS); i++)
+        is_familiar |= input.keys[i] == key;
+    return input.is_behind && !is_familiar ? mix(key, 1) | 1 : key;
+}
+
 static bool count_duplicate(void) {
     this_fuzzer->build->eventful = 1;
     return input.duplicate = true;
 }
 
 bool reports_is_duplicate_crash(uint64_t key) {
-    key = mix(key, input.check);
+    key = key_in_context(mix(key, input.check));
     bool known = is_known(key);
     if (!known)
         learn(key);
@@ -210,7 +220,7 @@ static uint64_t key_from(const void *frame, uint64_t kind) {
 bool reports_allow_ubsan(const void *frame, struct source_location *place) {
     if (!this_fuzzer->build->in_target || place->column == handled_column)
         return true;
-    uint64_t key = key_from(frame, 0);
+    uint64_t key = key_in_context(key_from(frame, 0));
     if (is_repeated(key))
         return false;
     pending = (struct pending){key, .place = place, .column = place->column};
@@ -220,8 +230,10 @@ bool reports_allow_ubsan(const void *frame, struct source_location *place) {
 bool reports_allow_asan(const void *frame, struct bad_access access) {
     if (!this_fuzzer->build->in_target || !access.start)
         return true;
-    uint64_t key = key_from(frame, bad_access_kind(access));
+    uint64_t key = key_in_context(key_from(frame, bad_access_kind(access)));
     bool repeated = is_repeated(key);
+    input.is_behind = true;
+    this_fuzzer->state->log_is_behind |= repeated && !input.printed;
     if (!repeated)
         bad_access_undo(); /* the report reads the allocator's metadata */
     bool allowed = bad_access_allow(access);
@@ -262,6 +274,7 @@ void reports_end_input(struct fuzzer *fuzzer) {
     }
     build->duplicates += input.duplicate;
     build->dying_since_ns = 0;
-    input.duplicate = false;
+    input.duplicate = input.is_behind = false;
+    fuzzer->state->log_is_behind = 0;
     input.check = 0;
 }

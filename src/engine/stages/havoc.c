@@ -83,7 +83,9 @@ static float try_mutant(struct fuzzer *fuzzer, struct span parent, bool traced) 
         execute_finish(fuzzer);
     }
     uint64_t cost = fuzzer->cost;
-    if (fuzzer->roles == ROLE_EXPLORE && outcome != OUTCOME_CRASHED && relevant && !slow_inputs_was_excess(fuzzer))
+    /* The input of a known crash may have shown only an earlier fault under the sanitizers. */
+    relevant &= outcome != OUTCOME_CRASHED || fuzzer->shared->keep_going;
+    if (fuzzer->roles == ROLE_EXPLORE && relevant && !slow_inputs_was_excess(fuzzer))
         handoff_offer(fuzzer, input_span(input));
     float gain = outcome == OUTCOME_RAN && UNLIKELY(fuzzer->scan.novel_count || traced)
                      ? evaluate_last(fuzzer, input_span(input), parent)
