@@ -109,7 +109,8 @@ bool recorder_next_use(struct bytes *log, struct logged_use *use) {
         return false;
     *use = (struct logged_use){*log->data, log->data + 1, log->data + path};
     size_t size = path + strlen(use->path) + 1;
-    *log = size < log->size ? (struct bytes){log->data + size, log->size - size} : (struct bytes){0};
+    *log =
+        size < log->size ? (struct bytes){log->data + size, log->size - size} : (struct bytes){0};
     return true;
 }
 
@@ -148,8 +149,7 @@ struct reads recorder_finish(const struct recorder *recorder, struct arena *aren
     struct reads reads = {.started_ns = recorder->started_ns};
     const char *folder = path_folder(&scratch, recorder->library);
     struct usage usage = {0};
-    reads.complete =
-        read_log(&scratch, recorder_log(recorder, &scratch), ignored, &usage);
+    reads.complete = read_log(&scratch, recorder_log(recorder, &scratch), ignored, &usage);
     struct strings paths = map_keys(&scratch, &usage.ranks);
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];

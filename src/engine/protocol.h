@@ -77,7 +77,7 @@ struct settings {
     uint32_t disabled_means;
     uint32_t seed_records;      /* the dictionary and the seeds, which run before all else */
     uint32_t inherited_records; /* those, and the corpus of earlier runs */
-    uint8_t counted; /* schedule by counted cost, not by the clock, so that a run repeats */
+    uint8_t counted;  /* schedule by counted cost, not by the clock, so that a run repeats */
     uint8_t gives_up; /* on slow mutants */
     uint8_t check_leaks;
     uint8_t favour_values;

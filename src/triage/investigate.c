@@ -161,7 +161,8 @@ static void attempt_sanitized_first(struct inquiry *inquiry, struct sequence seq
         bool is_riddled = !attempt_history(inquiry, 0, sequence);
         inquiry->deadline = deadline;
         /* A damaged heap can crash anywhere, and each place would be a finding of its own. */
-        if (is_riddled && inquiry->crash.faults.count && inquiry->crash.faults.items->is_symptom && memory_error_fails(inquiry->triage)) {
+        if (is_riddled && inquiry->crash.faults.count && inquiry->crash.faults.items->is_symptom &&
+            memory_error_fails(inquiry->triage)) {
             inquiry->outcome.result = TRIAL_FAULT;
             inquiry->over = true;
         }

@@ -35,7 +35,8 @@ void triage_compare_with(struct triage *triage, const struct build *base, const 
 void triage_note_stats(struct triage *triage, const struct stats *stats) {
     for (size_t i = 0; i < triage->build->variant_count; i++)
         if (triage->build->variants[i].sanitizers && stats->duplicates >= OBSTRUCTING_CRASHES &&
-            stats->builds[i].lost_seconds > fmax(least_obstruction, stats->builds[i].seconds / OBSTRUCTED_TIME_PARTS))
+            stats->builds[i].lost_seconds >
+                fmax(least_obstruction, stats->builds[i].seconds / OBSTRUCTED_TIME_PARTS))
             triage->advice.keep_going = triage->passes_undefined = true;
 }
 

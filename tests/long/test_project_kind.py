@@ -78,7 +78,14 @@ def test_an_edit_of_a_file_that_was_only_compiled_does_not_run_the_build(project
     project.write(".gitignore", "probed\n")
     project.shell("git init")
     project.probe("O")
-    mend(project, ("src/parser.c", "    return size", "    void other(int);\n    other(*data);\n    return size"))
+    mend(
+        project,
+        (
+            "src/parser.c",
+            "    return size",
+            "    void other(int);\n    other(*data);\n    return size",
+        ),
+    )
     assert project.probe("O", code=1).finding["frames"][0]["function"] == "other"
     mend(project, ("fuzz/t.c", "parse(data, size);", "if (size > 1) parse(data + 1, size - 1);"))
     project.probe("Oa")

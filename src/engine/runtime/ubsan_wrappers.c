@@ -6,7 +6,8 @@
 /* No handler has more than two arguments after its description of the check. Some are only in
  * clang's runtime. */
 #define WRAP(name)                                                                                 \
-    WEAK void __real___ubsan_handle_##name(struct source_location *place, uintptr_t a, uintptr_t b);    \
+    WEAK void __real___ubsan_handle_##name(struct source_location *place, uintptr_t a,             \
+                                           uintptr_t b);                                           \
     WEAK void __wrap___ubsan_handle_##name(struct source_location *place, uintptr_t a,             \
                                            uintptr_t b) {                                          \
         if (!reports_keep_going || reports_allow_ubsan(__builtin_frame_address(0), place))         \

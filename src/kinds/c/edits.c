@@ -50,12 +50,14 @@ const char *edits_look_back(struct cache *cache, struct cache_slot slot, struct 
     struct strings paths = {0};
     struct digest version = digest_sha1(before);
     slot.version = version.hex;
-    const char *folder =
-        before.size && find_edited(arena, before, listing, &paths) ? cache_lookup(cache, &slot) : NULL;
+    const char *folder = before.size && find_edited(arena, before, listing, &paths)
+                             ? cache_lookup(cache, &slot)
+                             : NULL;
     if (!folder)
         return NULL;
     struct strings leaves = bytes_split(
-        &scratch, file_contents(&scratch, path_join(arena, folder, PRODUCT_LEAVES), LISTING_MAX_BYTES), "\n");
+        &scratch,
+        file_contents(&scratch, path_join(arena, folder, PRODUCT_LEAVES), LISTING_MAX_BYTES), "\n");
     FOR_EACH(path, paths)
         if (!strings_contain(leaves, *path))
             return NULL;

@@ -1,4 +1,5 @@
-/* Whether an earlier product still holds, because only sources that had no say in it were edited. */
+/* Whether an earlier product still holds, because only sources that had no say in it were edited.
+ */
 #pragma once
 
 #include "build/cache.h"

@@ -199,7 +199,7 @@ static bool run_script(struct builder *builder, struct build *build, const struc
                    : fuzzers_collect(arena, &build_dir, status.st_mtim, slot->partial, error)) &&
               file_replace_lazily(path_join(arena, slot->partial, ASKED_PACKAGES), asked, error) &&
               store(builder, cache, slot, plan, reads, product, error) &&
- (!plan->keep || edits_note(arena, slot, snapshot->listing, error)));
+              (!plan->keep || edits_note(arena, slot, snapshot->listing, error)));
     }
     product->blocker = build->blocker;
     product->ran = true;
@@ -227,10 +227,12 @@ static bool produce(struct builder *builder, struct cache *cache, struct build *
     /* CMake and others derive from PATH where to look for libraries. */
     STRINGS_ADD(arena, &key, environment.hex, environment_value(variables, "PATH"));
     const struct snapshot *snapshot = snapshot_of(builder, plan);
-    struct cache_slot slot = cache_slot(cache, strings_join(arena, key, "\n"), snapshot->digest.hex);
+    struct cache_slot slot =
+        cache_slot(cache, strings_join(arena, key, "\n"), snapshot->digest.hex);
     if (!(*result = builder_recall(builder, slot.folder))) {
         struct product *product = arena_take(arena, sizeof *product);
-        *product = (struct product){cache_lookup(cache, &slot), slot.manifest, .version = slot.version};
+        *product =
+            (struct product){cache_lookup(cache, &slot), slot.manifest, .version = slot.version};
         if (!product->folder)
             product->folder = edits_look_back(cache, slot, snapshot->listing, &product->edited);
         builder_remember(builder, slot.folder, *result = product);

@@ -29,7 +29,7 @@ static void reproduce(const struct recipe *recipe) {
 
 const struct kind_running command_running = {.metrics_program = metrics_program,
                                              .runs_outside = true,
- .needs_input_record = true,
+                                             .needs_input_record = true,
                                              .has_tracebacks = true,
                                              .read_report = divergences_read,
                                              .reproduce = reproduce};

@@ -7,7 +7,7 @@
 
 static bool uses_compiled_code(struct logged_use use) {
     static const char *const compiled[] = {"*.o", "*.obj", "*.a", "*.so", "*.so.[0-9]*", NULL};
-    static const char *const linkers[] = {"ld",     "ld.*",     "*-ld",   "*-ld.*", "ar", "*-ar",
+    static const char *const linkers[] = {"ld",     "ld.*",     "*-ld",   "*-ld.*",   "ar", "*-ar",
                                           "ranlib", "*-ranlib", "clang*", "collect2", NULL};
     return use.use == USE_LOADED || (use.use == USE_READ && text_matches(use.path, compiled) &&
                                      !text_matches(use.program, linkers));
@@ -43,7 +43,8 @@ struct strings leaves_among(struct arena *arena, struct strings files, struct bu
     FOR_EACH(file, files) {
         const char *real = path_real(arena, path_join(arena, built.copy, *file));
         enum language language = source_language(*file);
-        if ((language == LANGUAGE_C || language == LANGUAGE_CXX) && !map_number(&other_reads, real) &&
+        if ((language == LANGUAGE_C || language == LANGUAGE_CXX) &&
+            !map_number(&other_reads, real) &&
             (!map_has(&first_read, real) || map_number(&first_read, real) > last_use))
             strings_add(arena, &leaves, *file);
     }

@@ -81,16 +81,17 @@ static struct commands parse_log(struct arena *arena, struct bytes log) {
     return commands;
 }
 
-static bool save_leaves(struct arena *arena, struct strings intact, struct built_copy built, struct bytes read_log,
-                             const char *product, struct error *error) {
-    struct commands commands =
-        parse_log(arena, file_contents(arena, path_join(arena, product, "commands"), LOG_MAX_BYTES));
+static bool save_leaves(struct arena *arena, struct strings intact, struct built_copy built,
+                        struct bytes read_log, const char *product, struct error *error) {
+    struct commands commands = parse_log(
+        arena, file_contents(arena, path_join(arena, product, "commands"), LOG_MAX_BYTES));
     struct strings leaves = leaves_among(arena, intact, built, read_log, commands);
     return file_replace_lazily(path_join(arena, product, PRODUCT_LEAVES),
                                bytes_of(strings_join(arena, leaves, "\n")), error);
 }
 
-static bool keep(const char *copy, const char *out, struct bytes read_log, const char *product, struct error *error) {
+static bool keep(const char *copy, const char *out, struct bytes read_log, const char *product,
+                 struct error *error) {
     SCOPED(arena) arena = {0};
     struct usage_flags usage = introspect(&arena, path_join(&arena, copy, MADE_FOLDER), out);
     json_auto_t *flags = fields_write(json_object(), usage_fields, &usage);
@@ -242,6 +243,7 @@ void observation_read(struct builder *builder, const struct observation *observa
     FOR_EACH(unit, graph->units)
         if ((*unit)->source &&
             strings_contain(observation->edited,
-                            path_relative(path_real(arena, builder->project->root), path_real(arena, (*unit)->source))))
+                            path_relative(path_real(arena, builder->project->root),
+                                          path_real(arena, (*unit)->source))))
             (*unit)->object = NULL;
 }

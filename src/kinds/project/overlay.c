@@ -124,7 +124,8 @@ static int by_name(const FTSENT **a, const FTSENT **b) {
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-bool overlay_save(struct arena *arena, struct built_copy built, const char *product, struct strings *intact, struct error *error) {
+bool overlay_save(struct arena *arena, struct built_copy built, const char *product,
+                  struct strings *intact, struct error *error) {
     const char *copy = built.copy;
     SCOPED(buffer) index = {0};
     FTS *walk = fts_open((char *const[]){(char *)copy, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, by_name);

@@ -11,7 +11,8 @@ struct built_copy {
 
 /* Sorts the files of the copy into the folder `product`. `intact` gets the project's files that
  * the build has not changed, moved or given a second name. */
-MUST_USE bool overlay_save(struct arena *arena, struct built_copy built, const char *product, struct strings *intact, struct error *error);
+MUST_USE bool overlay_save(struct arena *arena, struct built_copy built, const char *product,
+                           struct strings *intact, struct error *error);
 
 struct overlay {
     const char *root;     /* the same for all builds that generated the same files */

@@ -71,10 +71,11 @@ static bool observe(struct builder *builder, struct build *build, enum scope sco
 static const char *saved_path(struct arena *arena, const struct target *target,
                               const struct observation *observation) {
     const char *harness = project_keys_of(target)->harness;
-    const char *key = arena_printf(arena, "%s\n%s\n%s\n%d", observation->version, harness ? harness : "",
-                                   !harness || target->binary ? target_binary(target) : "",
-                                   target_is_program(target));
-    return arena_printf(arena, "%s/parts-%.16s.json", observation->folder, digest_sha1(bytes_of(key)).hex);
+    const char *key = arena_printf(
+        arena, "%s\n%s\n%s\n%d", observation->version, harness ? harness : "",
+        !harness || target->binary ? target_binary(target) : "", target_is_program(target));
+    return arena_printf(arena, "%s/parts-%.16s.json", observation->folder,
+                        digest_sha1(bytes_of(key)).hex);
 }
 
 static bool load(struct arena *arena, struct project_parts *parts) {
