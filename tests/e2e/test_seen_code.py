@@ -2,7 +2,7 @@
 
 import pytest
 from conftest import BRANCHES
-from projects import PYTHON_FILES, lay_out, mend
+from projects import lay_out
 
 DECLARED = "int parse(const uint8_t *data, size_t size);"
 PARSE = """#include <stddef.h>
@@ -160,14 +160,3 @@ def test_no_flag_removes_assertions(project, compiler, script):
         command = f"$CC $CFLAGS t.c $LIB_FUZZING_ENGINE -o $OUT/t {' '.join(flags)}"
         project.configure(targets={"t": {"build": command, "compiler": compiler, "builds": "one"}})
     project.probe("long", code=1)
-
-
-def test_python_needs_more_than_the_harness_instrumented_and_keeps_its_assertions(project):
-    lay_out(project, {**PYTHON_FILES, "fuzz/seeds/t/a": "abc"})
-    project.configure(targets={"t": {"python": "fuzz/loader.py", "env": {"PYTHONOPTIMIZE": "1"}}})
-    project("replay")
-    mend(project, ("widget/__init__.py", "row = [0] * 8", "assert len(data) < 4"))
-    project.probe("long", code=1)
-    mend(project, ("fuzz/loader.py", "import sys", "import sys, widget"))
-    mend(project, ("fuzz/loader.py", "def one_input", "@atheris.instrument_func\ndef one_input"))
-    assert "widget/__init__.py" in project("replay", "--json", code=3).target()["reason"]

@@ -144,3 +144,14 @@ def test_an_extension_that_was_built_elsewhere_is_no_evidence(project):
     )
     project.configure(targets={"t": {"python": "fuzz/loader.py"}})
     project("replay")
+
+
+def test_a_pass_needs_more_than_the_harness_instrumented_and_keeps_its_assertions(project):
+    lay_out(project, {**PYTHON_FILES, "fuzz/seeds/t/a": "abc"})
+    project.configure(targets={"t": {"python": "fuzz/loader.py", "env": {"PYTHONOPTIMIZE": "1"}}})
+    project("replay")
+    mend(project, ("widget/__init__.py", "row = [0] * 8", "assert len(data) < 4"))
+    project.probe("long", code=1)
+    mend(project, ("fuzz/loader.py", "import sys", "import sys, widget"))
+    mend(project, ("fuzz/loader.py", "def one_input", "@atheris.instrument_func\ndef one_input"))
+    assert "widget/__init__.py" in project("replay", "--json", code=3).target()["reason"]
