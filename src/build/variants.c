@@ -144,7 +144,9 @@ static void report_hook_flags(struct arena *arena, unsigned sanitizers, struct s
                     "-Wl,--defsym=__sanitizer_report_error_summary=fuzzgate_on_summary,"
                     "--defsym=__sanitizer_on_print=fuzzgate_on_print");
     if (sanitizers & SANITIZE_UNDEFINED)
-        strings_add(arena, flags, "-Wl" WRAPPED_UBSAN_CHECKS(WRAP_UBSAN_CHECK));
+        strings_add(arena, flags,
+                    "-Wl" WRAPPED_UBSAN_CHECKS(WRAP_UBSAN_CHECK)
+                        WRAPPED_CLANG_CHECKS(WRAP_UBSAN_CHECK));
     if (sanitizers & SANITIZE_ADDRESS)
         strings_add(arena, flags,
                     "-Wl" WRAPPED_ASAN_SIZES(WRAP_ASAN_SIZE) WRAPPED_ASAN_FUNCTIONS(WRAP_FUNCTION));

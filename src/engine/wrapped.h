@@ -16,10 +16,11 @@
     X(float_cast_overflow)                                                                         \
     X(load_invalid_value)                                                                          \
     X(invalid_builtin)                                                                             \
-    X(function_type_mismatch)                                                                      \
-    X(implicit_conversion)                                                                         \
     X(nonnull_arg)                                                                                 \
     X(vla_bound_not_positive)
+
+/* The same, for those that only some runtimes have. */
+#define WRAPPED_CLANG_CHECKS(X) X(function_type_mismatch) X(implicit_conversion)
 
 /* __asan_report_loadSIZE_noabort and __asan_report_storeSIZE_noabort */
 #define WRAPPED_ASAN_SIZES(X) X(1) X(2) X(4) X(8) X(16) X(_n)

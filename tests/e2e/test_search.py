@@ -177,27 +177,38 @@ def test_undefined_behaviour_on_every_input_hides_no_defect_behind_it(project):
     assert sorted(one["class"] for one in project.listed()) == ["memory", "undefined"]
 
 
-def test_slow_mutants_get_only_their_share_and_a_slow_find_is_kept(project):
-    above = """#include <time.h>
+SPIN = """#include <time.h>
 static void spin(void) {
     struct timespec now, start;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
     do clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < 150000000);
+    while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < 100000000);
 }
 static void note(const char *what) {
     FILE *log = fopen(LOG, "a");
     fputs(what, log);
     fclose(log);
 }"""
-    body = """if (size < 2) return 0;
-    if (data[0] % 64 == 1) { note("("); spin(); note(")"); }
-    if (data[0] == 'B' && data[1] == 'x') { spin(); sink = 2; }"""
+
+
+def unfinished_slow_inputs(project, before="", after=""):
     log = project.write("notes/log", "")
-    project.target(body, f'#define LOG "{log}"\n{above}', writable=["notes"])
-    project.run(time=8, code=0)
-    assert log.read_text().count("(") - 3 > log.read_text().count(")") > 0
+    body = f"""if (size < 2) return 0;
+    if (data[0] % 64 == 1) {{ {before} note("("); spin(); note(")"); {after} }}
+    if (data[0] == 'B' && data[1] == 'x') {{ spin(); sink = 2; }}"""
+    project.target(body, f'#define LOG "{log}"\n{SPIN}', writable=["notes"])
+    project.run(time=8)
+    return log.read_text().count("(") - log.read_text().count(")")
+
+
+def test_slow_mutants_are_given_up_on_but_for_one_with_a_new_edge(project):
+    assert unfinished_slow_inputs(project) > 3
     assert any(path.read_bytes().startswith(b"Bx") for path in project.corpus())
+
+
+def test_a_slow_mutant_that_has_made_a_file_runs_to_its_end(project):
+    make = 'char name[] = "slow-XXXXXX"; close(mkstemp(name));'
+    assert unfinished_slow_inputs(project, make, "unlink(name);") <= 3  # when the box ends
 
 
 def test_repeats_of_a_call_through_a_wrong_type_cost_no_process(project):

@@ -1,6 +1,6 @@
 #include "engine/feedback/coverage.h"
 
-enum { FLAKES_UNTIL_UNSTABLE = 4 };
+enum { FLAKES_UNTIL_UNSTABLE = 4, SLOW_TRIES = 4 };
 
 struct walk {
     const struct counter_block *block, *end;
@@ -111,8 +111,9 @@ bool coverage_slow_input_is_novel(struct coverage *coverage) {
     size_t index;
     uint8_t count;
     for (struct walk walk = walk_start(coverage); walk_next(&walk, &index, &count);) {
-        novel |= !coverage->seen[index] && !coverage->edges[index].slow;
-        coverage->edges[index].slow = 1;
+        bool is_due = !coverage->seen[index] && coverage->edges[index].slow < SLOW_TRIES;
+        coverage->edges[index].slow += is_due;
+        novel |= is_due;
     }
     return novel;
 }

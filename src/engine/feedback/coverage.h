@@ -10,7 +10,7 @@ struct edge {
     uint32_t samples;        /* how many sampled executions took it */
     uint8_t flakes;          /* how often it was new and did not reproduce */
     uint8_t crashed;         /* a crashing input took it */
-    uint8_t slow;            /* a slow input took it */
+    uint8_t slow;            /* how many slow inputs took it while it was new */
     uint8_t isolated;        /* its owner has been shrunk for it */
 };
 
@@ -44,7 +44,8 @@ void coverage_restore(struct coverage *coverage);
 void coverage_sample(struct coverage *coverage);
 /* Whether it took an edge that no earlier input took, crashing or not. */
 bool coverage_crash_is_novel(struct coverage *coverage);
-/* The same for an input that is still running, and slow ones. */
+/* Whether a slow input that is still running has taken a new edge. That holds a few times for each
+ * edge, because not every input that ends is kept, and some never end. */
 bool coverage_slow_input_is_novel(struct coverage *coverage);
 /* Whether the feature reproduced. A new edge may do so with any hit count, and so
  * may a feature without a bucket. */

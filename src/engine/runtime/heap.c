@@ -6,7 +6,6 @@
 #include "engine/runtime/crash_dedup.h"
 #include "engine/runtime/faults.h"
 #include "engine/runtime/leak_scan.h"
-#include "engine/runtime/signals.h"
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -183,11 +182,8 @@ void heap_after_execution(struct fuzzer *fuzzer, struct heap_balance before) {
         heap_check_pending(fuzzer);
 }
 
-/* A program's snapshot has settings of its own. */
 void heap_keep_freed_memory(const struct fuzzer *fuzzer) {
     int bytes = (int)smaller(KEPT_BYTES, fuzzer->settings.memory_limit_bytes / KEPT_LIMIT_PARTS);
-    if (signals_allow_exit)
-        return;
     mallopt(M_TRIM_THRESHOLD, bytes);
     mallopt(M_MMAP_THRESHOLD, bytes / 2);
 }

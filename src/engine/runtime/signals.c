@@ -70,21 +70,24 @@ static bool is_reporting(int number, const struct sigaction *action) {
 }
 
 /* Exits if the signal interrupted a wait, or the hanging input would seem to finish normally. */
-static void on_sample(int number, siginfo_t *info, void *context) {
-    (void)number;
-    if (info->si_code == SI_TIMER) {
-        slow_inputs_on_timer(this_fuzzer);
-        return;
-    }
+static void print_sample(void *context) {
     static struct stack stack;
-    int saved = errno;
-    faults_disable_msan();
     stack_capture(&stack, context, STACK_MAX_FRAMES);
     stack_print(&stack, "sample");
     this_fuzzer->build->samples++;
     if (stack_was_waiting(context) && this_fuzzer->build->in_target &&
         this_fuzzer->build->executions == this_fuzzer->state->sampled_execution)
         faults_exit_child(this_fuzzer, (enum cause)this_fuzzer->state->sampled_cause, NULL, false);
+}
+
+static void on_sample(int number, siginfo_t *info, void *context) {
+    (void)number;
+    int saved = errno;
+    faults_disable_msan();
+    if (info->si_code == SI_TIMER)
+        slow_inputs_on_timer(this_fuzzer);
+    else
+        print_sample(context);
     if (__msan_scoped_enable_interceptor_checks)
         __msan_scoped_enable_interceptor_checks();
     errno = saved;
@@ -108,6 +111,7 @@ void signals_install(void) {
     stack_catch_signals(on_fatal_signal);
     struct sigaction action = {.sa_sigaction = on_sample, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigaction(SAMPLE_SIGNAL, &action, NULL);
+    slow_inputs_have_handler = !signals_allow_exit;
     static const struct fault_reporter reporter = {report_fault, is_reporting};
     if (harness_signals_watch)
         harness_signals_watch(&reporter);

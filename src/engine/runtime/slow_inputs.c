@@ -2,7 +2,9 @@
 
 #include "engine/runtime/faults.h"
 #include "engine/runtime/fork_server.h"
-#include "engine/runtime/signals.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
 
 enum {
     TIMER_NS = 2000000,
@@ -12,6 +14,7 @@ enum {
     PARENT_TIMES = 8,
     SLOW_TIME_PARTS = 8,
     GRACE_NS = 500000000,
+    FILE_TIME_STEP_NS = 10000000,
 };
 
 static struct {
@@ -22,17 +25,19 @@ static struct {
     uint64_t spared_execution;
 } timer;
 
+bool slow_inputs_have_handler;
+
 static uint64_t limit_of(const struct fuzzer *fuzzer) {
     return larger(fuzzer->roles & ROLE_VERIFY ? LEAST_SANITIZED_TICKS : LEAST_TICKS,
                   (uint64_t)PARENT_TIMES * fuzzer->watched->ticks);
 }
 
 /* It counts the thread's own time, so it wakes no harness that waits. A child whose setup has
- * threads, and a program, take too long to start again. */
+ * threads takes too long to start again. */
 static bool make_timer(void) {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
     event._sigev_un._tid = faults_child;
-    return !signals_left_to_program && !signals_allow_exit && !fork_drops_threads() &&
+    return slow_inputs_have_handler && !fork_drops_threads() &&
            syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer.id) == 0;
 }
 
@@ -55,6 +60,7 @@ void slow_inputs_watch(struct fuzzer *fuzzer, struct entry *parent) {
         run_timer(is_over);
 }
 
+/* A tick is taken for a nanosecond. */
 void slow_inputs_note(struct fuzzer *fuzzer, uint64_t ticks) {
     if (fuzzer->watched && ticks > 2 * limit_of(fuzzer))
         fuzzer->state->slow_ns += ticks;
@@ -62,6 +68,21 @@ void slow_inputs_note(struct fuzzer *fuzzer, uint64_t ticks) {
 
 bool slow_inputs_was_excess(const struct fuzzer *fuzzer) {
     return timer.is_running && fuzzer->watched && fuzzer->cost > limit_of(fuzzer) / 2;
+}
+
+/* A file that the input has made would stay, to fill the scratch space or to trip a later input. */
+static bool may_have_made_file(uint64_t ticks) {
+    const char *const folders[] = {".", "/tmp", "/dev/shm", getenv("TMPDIR")};
+    struct timespec now;
+    struct stat status;
+    clock_gettime(CLOCK_REALTIME, &now);
+    for (size_t i = 0; i < LENGTH(folders); i++)
+        if (folders[i] && stat(folders[i], &status) == 0 &&
+            (now.tv_sec - status.st_mtim.tv_sec) * 1000000000 + now.tv_nsec -
+                    status.st_mtim.tv_nsec <
+                (int64_t)ticks + FILE_TIME_STEP_NS)
+            return true;
+    return false;
 }
 
 void slow_inputs_on_timer(struct fuzzer *fuzzer) {
@@ -73,7 +94,7 @@ void slow_inputs_on_timer(struct fuzzer *fuzzer) {
     if (!has_run_on || !build->in_target || build->eventful || !fuzzer->watched ||
         execution == timer.spared_execution || ticks < limit_of(fuzzer))
         return;
-    if (coverage_slow_input_is_novel(&fuzzer->coverage)) {
+    if (coverage_slow_input_is_novel(&fuzzer->coverage) || may_have_made_file(ticks)) {
         timer.spared_execution = execution;
         return;
     }

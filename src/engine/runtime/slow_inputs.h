@@ -4,6 +4,9 @@
 
 #include "engine/runtime/fuzzer.h"
 
+/* Set where SAMPLE_SIGNAL leads to `slow_inputs_on_timer`, and an input may be ended. */
+extern bool slow_inputs_have_handler;
+
 /* Call before making inputs from `parent`. One that takes far longer than it may then end the
  * child, unless it has taken a new edge. */
 void slow_inputs_watch(struct fuzzer *fuzzer, struct entry *parent);

@@ -93,7 +93,8 @@ static void rerun_unchecked(struct fuzzer *fuzzer) {
 
 _Noreturn static void fuzz(struct fuzzer *fuzzer) {
     struct server_state *build = fuzzer->build;
-    heap_keep_freed_memory(fuzzer);
+    if (!signals_allow_exit) /* a program's snapshot has settings of its own */
+        heap_keep_freed_memory(fuzzer);
     update_recovery(fuzzer);
     retry_last_input(fuzzer);
     rerun_unchecked(fuzzer);
