@@ -39,7 +39,7 @@ def _library(name: str, folder: Path) -> Project:
     by_size = sorted(whole.sources[1:], key=lambda path: path.stat().st_size)
     original = by_size[len(by_size) // 2]
     index = whole.sources.index(original)
-    subject = replace(whole, cflags=[*whole.cflags, f"-I{original.parent}"], seeds=[])
+    subject = replace(whole, cflags=[*whole.cflags, f"-iquote{original.parent}"], seeds=[])
     subject.sources[index] = Path(shutil.copy(original, folder))
     ours.configure(subject, folder, CLANG)
     shutil.rmtree(folder_of(subject, LIBFUZZER_SANITIZED), ignore_errors=True)
