@@ -282,55 +282,41 @@ int pick_parse(const char *text, size_t size) {
     assert project.read(f"{found['folder']}/input").startswith(b"MARK")
 
 
-def test_a_maker_and_a_free_that_the_build_leaves_out_give_way_to_others(project):
-    source = """#include "box.h"
+def draft_of_box(project, made, free, code=0):
+    """The header declares box_new and box_free. The source has box_new_empty and `free`."""
+    source = f"""#include "box.h"
 #include <stdlib.h>
-struct box { size_t size; };
-box *box_new_empty(void) { return calloc(1, sizeof(box)); }
-int box_parse(box *self, const char *text, size_t size) {
+struct box {{ size_t size; }};
+box *box_new_empty(void) {{ return {made}; }}
+int box_parse(box *self, const char *text, size_t size) {{
     if (size > 2 && text[0] == '[') self->size = size;
     return 0;
-}
-void box_free_all(box *self) { free(self); }
+}}
+void {free}(box *self) {{ free(self); }}
 """
     header = """#include <stddef.h>
 typedef struct box box;
 box *box_new(void);
 box *box_new_empty(void);
 int box_parse(box *self, const char *text, size_t size);
-void box_free(box *self);
-void box_free_all(box *self);
 """
+    header += "".join(f"void {name}(box *self);\n" for name in sorted({"box_free", free}))
     makefile = "CPPFLAGS = -Iinclude\nlibbox.a: box.o\n\t$(AR) rc $@ $^\n"
     lay_out(project, {"include/box.h": header, "box.c": source, "Makefile": makefile})
     project.share_answers()
-    [draft] = project("draft", "--dry-run", *COUNTED).json["drafts"]
+    [draft] = project("draft", "--dry-run", *COUNTED, code=code).json["drafts"]
+    return draft
+
+
+def test_a_maker_and_a_free_that_the_build_leaves_out_give_way_to_others(project):
+    draft = draft_of_box(project, "calloc(1, sizeof(box))", "box_free_all")
     assert "box_new_empty(" in draft["text"]
     assert "box_free_all(" in draft["text"]
 
 
 def test_a_maker_that_takes_a_missing_one_s_place_is_not_run_if_it_is_a_hazard(project):
-    source = """#include "box.h"
-#include <stdlib.h>
-struct box { size_t size; };
-box *box_new_empty(void) { return getenv("BOX_SHELL") && system("true") ? NULL : calloc(1, sizeof(box)); }
-int box_parse(box *self, const char *text, size_t size) {
-    if (size > 2 && text[0] == '[') self->size = size;
-    return 0;
-}
-void box_free(box *self) { free(self); }
-"""
-    header = """#include <stddef.h>
-typedef struct box box;
-box *box_new(void);
-box *box_new_empty(void);
-int box_parse(box *self, const char *text, size_t size);
-void box_free(box *self);
-"""
-    makefile = "CPPFLAGS = -Iinclude\nlibbox.a: box.o\n\t$(AR) rc $@ $^\n"
-    lay_out(project, {"include/box.h": header, "box.c": source, "Makefile": makefile})
-    project.share_answers()
-    [draft] = project("draft", "--dry-run", *COUNTED, code=3).json["drafts"]
+    made = 'getenv("BOX_SHELL") && system("true") ? NULL : calloc(1, sizeof(box))'
+    draft = draft_of_box(project, made, "box_free", code=3)
     assert "may call system(), and was not run" in draft["reason"]
 
 

@@ -168,13 +168,19 @@ static bool is_known(uint64_t key) {
            crash_table_has(&this_fuzzer->state->caught, key);
 }
 
+static bool has_printed(uint64_t key) {
+    for (size_t i = 0; i < smaller(input.printed, MAX_REPORTS); i++)
+        if (input.keys[i] == key)
+            return true;
+    return false;
+}
+
 /* Triage may pass over a fault behind a memory error. That must not make it a duplicate for the
  * inputs that show it alone, so there it has a key of its own. */
 static uint64_t key_in_context(uint64_t key) {
-    bool is_familiar = crash_table_has(&this_fuzzer->state->caught, key);
-    for (size_t i = 0; i < smaller(input.printed, MAX_REPORTS); i++)
-        is_familiar |= input.keys[i] == key;
-    return input.is_behind && !is_familiar ? mix(key, 1) | 1 : key;
+    bool is_plain =
+        !input.is_behind || has_printed(key) || crash_table_has(&this_fuzzer->state->caught, key);
+    return is_plain ? key : mix(key, 1) | 1;
 }
 
 static bool count_duplicate(void) {
@@ -204,9 +210,8 @@ bool reports_is_duplicate_access(void) {
 }
 
 static bool is_repeated(uint64_t key) {
-    for (size_t i = 0; i < smaller(input.printed, MAX_REPORTS); i++)
-        if (input.keys[i] == key)
-            return true;
+    if (has_printed(key))
+        return true;
     return is_known(key) && (input.duplicate || !dedup_wants_input(this_fuzzer, false)) &&
            count_duplicate();
 }

@@ -240,10 +240,12 @@ void observation_read(struct builder *builder, const struct observation *observa
         file_contents(arena, path_join(arena, observation->folder, "commands"), LOG_MAX_BYTES);
     graph_connect(arena, graph,
                   parse_log(arena, text_relocate(arena, log, graph->copy, graph->root)));
+    if (!observation->edited.count)
+        return;
+    const char *root = path_real(arena, builder->project->root);
     FOR_EACH(unit, graph->units)
         if ((*unit)->source &&
             strings_contain(observation->edited,
-                            path_relative(path_real(arena, builder->project->root),
-                                          path_real(arena, (*unit)->source))))
+                            path_relative(root, path_real(arena, (*unit)->source))))
             (*unit)->object = NULL;
 }
