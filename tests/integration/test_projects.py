@@ -125,6 +125,32 @@ endif()
         project.probe(".Z\x30", "--compiler", compiler, target=name, code=code)
 
 
+@pytest.mark.parametrize("option", ["BUILD_FUZZERS", "BUILD_FUZZ_TESTS"])
+def test_a_tool_that_only_the_manual_needs_costs_no_program_of_a_harness(project, option):
+    parts = """option(BUILD_DOCS "" ON)
+if(BUILD_DOCS)
+  find_package(AbsentTypesetter REQUIRED)
+endif()
+option(FUZZING_OPTION "" OFF)
+if(FUZZING_OPTION)
+  target_include_directories(widget PUBLIC src)
+  add_executable(whole fuzz/t.c)
+  add_executable(tail fuzz/t.c)
+  target_compile_definitions(tail PRIVATE SKIP=1)
+  target_link_libraries(whole widget -fsanitize=fuzzer)
+  target_link_libraries(tail widget -fsanitize=fuzzer)
+endif()
+""".replace("FUZZING_OPTION", option)
+    top = '#include "parser.h"\n#ifndef SKIP\n#define SKIP 0\n#endif'
+    source = harness("if (size) parse(data + SKIP, size - SKIP);", top)
+    lay_out(project, {**FILES, "CMakeLists.txt": CMAKE + parts, "fuzz/t.c": source})
+    written = project("init", "--json").json
+    assert [target["name"] for target in written["targets"]] == ["tail", "whole"]
+    assert f"configure: [-D{option}=ON, -DBUILD_DOCS=OFF]" in written["text"]
+    project.probe(".Z\x30", target="whole", code=0)
+    project.probe(".Z\x30", target="tail", code=1)
+
+
 def test_a_fuzzing_option_that_fails_is_not_used(project):
     option = 'option(FUZZ "" OFF)\nif(FUZZ)\nmessage(FATAL_ERROR "needs afl-cc")\nendif()\n'
     lay_out(project, {**FILES, "CMakeLists.txt": CMAKE + option})

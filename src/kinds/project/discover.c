@@ -104,8 +104,13 @@ static void add_project(struct search *search, struct strings files, struct stri
             continue;
         add_trials(search, files.items[i], (struct strings){0}, harnesses,
                    i ? TRIAL_LAST_RESORT : TRIAL_FIRST);
-        if (lean.count && harnesses.count)
-            add_trials(search, files.items[i], lean, harnesses, TRIAL_LAST_RESORT);
+        if (!lean.count || !harnesses.count)
+            continue;
+        /* Only the fuzzing option shows each program that the build makes of a harness. */
+        struct strings both = options_for_fuzzing_without_extras(arena, options);
+        if (fuzzing.count && both.count > fuzzing.count)
+            add_trials(search, files.items[i], both, harnesses, TRIAL_LAST_RESORT);
+        add_trials(search, files.items[i], lean, harnesses, TRIAL_LAST_RESORT);
     }
     /* Some code uses extensions that only gcc has. */
     if (files.count && harnesses.count && !search->project->compiler)

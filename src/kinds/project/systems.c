@@ -140,3 +140,13 @@ struct strings options_without_extras(struct arena *arena, struct options option
     }
     return chosen;
 }
+
+struct strings options_for_fuzzing_without_extras(struct arena *arena, struct options options) {
+    struct strings chosen = options_for_fuzzing(arena, options);
+    struct options others = {0};
+    FOR_EACH(option, options)
+        if (!strings_contain(chosen, option->on))
+            *LIST_PUSH(arena, &others) = *option;
+    strings_extend(arena, &chosen, options_without_extras(arena, others));
+    return chosen;
+}

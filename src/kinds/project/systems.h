@@ -35,3 +35,5 @@ bool system_builds_project(const struct build_system *system, const char *path);
 struct strings options_for_fuzzing(struct arena *arena, struct options options);
 /* Those that leave out its tests, examples and manuals, which may need more than its libraries. */
 struct strings options_without_extras(struct arena *arena, struct options options);
+/* Both. An option such as BUILD_FUZZ_TESTS is of both kinds, and stays on. */
+struct strings options_for_fuzzing_without_extras(struct arena *arena, struct options options);
