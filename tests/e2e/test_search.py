@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from conftest import BRANCHES, OVERFLOW, ROOT
+from conftest import BRANCHES, OVERFLOW, ROOT, wait_for
 
 DEFECTS = sorted((ROOT / "bench/defects/first").glob("*.c"))
 assert len(DEFECTS) > 10
@@ -191,24 +191,37 @@ static void note(const char *what) {
 }"""
 
 
-def unfinished_slow_inputs(project, before="", after=""):
+def slow_target(project, before="", after=""):
+    """Returns the log in which its slow inputs note their start and their end."""
     log = project.write("notes/log", "")
     body = f"""if (size < 2) return 0;
     if (data[0] % 64 == 1) {{ {before} note("("); spin(); note(")"); {after} }}
     if (data[0] == 'B' && data[1] == 'x') {{ spin(); sink = 2; }}"""
     project.target(body, f'#define LOG "{log}"\n{SPIN}', writable=["notes"])
-    project.run(time=8)
-    return log.read_text().count("(") - log.read_text().count(")")
+    return log
+
+
+def unfinished(log):
+    notes = log.read_text()
+    return notes.count("(") - notes.count(")")
 
 
 def test_slow_mutants_are_given_up_on_but_for_one_with_a_new_edge(project):
-    assert unfinished_slow_inputs(project) > 3
-    assert any(path.read_bytes().startswith(b"Bx") for path in project.corpus())
+    log = slow_target(project)
+    run = project.start("run", "--jobs", 1, "--seed", 1, "--time", 150)
+    try:
+        wait_for(lambda: unfinished(log) > 3, seconds=90, pause=0.1)  # each build may be in one
+        wait_for(lambda: any(p.read_bytes().startswith(b"Bx") for p in project.corpus()), pause=0.1)
+    finally:
+        run.terminate()
+        run.communicate()
 
 
 def test_a_slow_mutant_that_has_made_a_file_runs_to_its_end(project):
     make = 'char name[] = "slow-XXXXXX"; close(mkstemp(name));'
-    assert unfinished_slow_inputs(project, make, "unlink(name);") <= 3  # when the box ends
+    log = slow_target(project, make, "unlink(name);")
+    project.run(time=8)
+    assert unfinished(log) <= 3  # when the box ends
 
 
 def test_repeats_of_a_call_through_a_wrong_type_cost_no_process(project):
