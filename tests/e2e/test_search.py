@@ -215,6 +215,8 @@ def test_slow_mutants_are_given_up_on_but_for_one_with_a_new_edge(project):
     finally:
         run.terminate()
         run.communicate()
+    assert not project.listed()
+    project.run(time=8)  # giving up costs no pass
 
 
 def test_a_slow_mutant_that_has_made_a_file_runs_to_its_end(project):
